@@ -1,0 +1,36 @@
+"""The base of all fitted state: immutable, and made only of JSON values and arrays."""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+
+
+def _look_up(value: Any, info: ValidationInfo) -> NDArray[Any]:
+    if isinstance(value, np.ndarray):
+        # One memory order, so that a loaded model sums in the same order as the fitted one.
+        return np.ascontiguousarray(value)
+    if isinstance(value, str) and info.context and value in info.context:
+        return info.context[value]
+    raise ValueError("an array is missing")
+
+
+def _set_aside(array: NDArray[Any], info: SerializationInfo[dict[str, NDArray[Any]]]) -> str:
+    name = f"array_{len(info.context)}"
+    info.context[name] = array
+    return name
+
+
+# In JSON an array is only a name; its values travel in the (de)serialisation context, a dict.
+Array = Annotated[NDArray[Any], PlainValidator(_look_up), PlainSerializer(_set_aside, when_used="json")]
+
+
+class Frozen(BaseModel):
+    """Whatever derives from this can be stored in a model file. Derived tables are `cached_property`s."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)

@@ -1,0 +1,178 @@
+"""What a user may ask for. HTTP, the command line and Python all validate against these."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from .errors import InvalidOption, quoted
+from .features import FeatureType
+
+
+def _not_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("give a number, not true or false")
+    return value
+
+
+NotBoolean = BeforeValidator(_not_boolean)
+Coordinate = Annotated[float, Field(ge=-1e100, le=1e100), NotBoolean]
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any]) -> Self:
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise InvalidOption(cls._explain(error)) from None
+
+    @classmethod
+    def _explain(cls, error: ValidationError) -> str:
+        # A misspelt option also shows as a missing one; the misspelling is the more useful message.
+        problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+        first, path = problems[0], problems[0]["loc"]
+        if first["type"] == "extra_forbidden" and len(path) == 1:
+            close = difflib.get_close_matches(str(path[0])[:60], cls.model_fields, n=1)
+            hint = f"Did you mean {close[0]!r}?" if close else f"Use: {', '.join(cls.model_fields)}."
+            return f"Unknown option {quoted(path[0])}. {hint}"
+        if first["type"] == "missing" and len(path) == 1:
+            return f"The option {path[0]!r} is required. {cls.model_fields[str(path[0])].description}"
+        # pydantic ends the path with the name of the union member that it tried.
+        place = ".".join(str(part) for part in path if "[" not in str(part))
+        reasons = dict.fromkeys(
+            problem["msg"].removeprefix("Value error, ")[:200] for problem in problems[:2]
+            if problem["loc"][:1] == path[:1]
+        )  # fmt: skip
+        return f"Option {quoted(place)}: {'; or: '.join(reasons)}." if place else f"{'; '.join(reasons)}."
+
+
+class LinearMap(Options):
+    """h(x) = x."""
+
+    kind: Literal["linear"] = "linear"
+
+
+class QuadraticMap(Options):
+    """Each feature and its square."""
+
+    kind: Literal["quadratic"] = "quadratic"
+
+
+class PolynomialMap(Options):
+    """Each feature's powers up to `degree`; with `interactions`, every product of that total degree."""
+
+    kind: Literal["polynomial"] = "polynomial"
+    degree: Annotated[int, Field(ge=1, le=40), NotBoolean] | Literal["auto"] = "auto"
+    interactions: bool = False
+
+
+class ProjectionsMap(Options):
+    """g(uᵀx), for `count` directions u drawn from the seed, or for the given `vectors`."""
+
+    kind: Literal["projections"] = "projections"
+    activation: Literal["square", "exp", "sigmoid", "cos"] = "cos"
+    count: Annotated[int, Field(ge=1), NotBoolean] | None = None
+    vectors: Annotated[list[list[Coordinate]], Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _has_directions(self) -> Self:
+        if (self.count is None) == (self.vectors is None):
+            raise ValueError('give either "count" or "vectors"')
+        return self
+
+
+class SplineMap(Options):
+    """A spline per feature, linear beyond the data. `knots` are the interior ones."""
+
+    kind: Literal["spline"] = "spline"
+    degree: Annotated[Literal[1, 3], NotBoolean] = 3
+    knots: Annotated[int, Field(ge=0, le=1000), NotBoolean] | dict[str, list[Coordinate | str]] = 4
+
+
+class AutoMap(Options):
+    """The most accurate map, with nothing to tune."""
+
+    kind: Literal["auto"] = "auto"
+
+
+NamedMap = LinearMap | QuadraticMap | PolynomialMap | ProjectionsMap | SplineMap
+MapKind = Literal["linear", "quadratic", "polynomial", "projections", "spline", "auto"]
+_Map = Annotated[NamedMap | AutoMap, Field(discriminator="kind")]
+FeatureMap = Annotated[
+    _Map,
+    BeforeValidator(
+        lambda given: {"kind": given} if isinstance(given, str) else given,
+        json_schema_input_type=MapKind | _Map,
+    ),
+]
+Seed = Annotated[int, Field(ge=0, lt=2**63, description="Fixes every random choice."), NotBoolean]
+Sheet = Annotated[str | None, Field(description="The workbook's sheet. Default: the one with the columns.")]
+Level = Annotated[float, Field(gt=0, lt=1, description="The chance that a range holds the price.")]
+Estimate = Annotated[
+    Literal["median", "mean"] | None,
+    Field(description="Default: the median for a log target, else the mean."),
+]
+
+
+class TableOptions(Options):
+    """How to read a table of sales."""
+
+    target: str | None = Field(None, description="The column to estimate, such as the price.")
+    features: list[str] | None = Field(None, description="The columns to use. Default: every usable one.")
+    ignore: list[str] = Field([], description="Columns to leave out.")
+    types: dict[str, FeatureType] = Field({}, description="Columns' types, where they are inferred wrongly.")
+    sheet: Sheet = None
+    date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date like 01/02/2024.")
+    weight: str | None = Field(None, description="A column of frequency weights.")
+    group: str | None = Field(None, description="A column that identifies the property, for repeat sales.")
+
+
+class EstimatorOptions(TableOptions):
+    """How to fit any feature map."""
+
+    target: str = Field(description="The column to estimate, such as the price.")
+    ridge: Annotated[float, Field(ge=0, le=1e100), NotBoolean] | Literal["auto"] | None = Field(
+        None, description="The penalty λ. Default: none for a named map; `auto` chooses its own."
+    )
+    target_transform: Literal["none", "log", "auto"] | None = Field(
+        None, description="Default: none for a named map; `auto` chooses."
+    )
+    intercept: bool = Field(True, description="Whether h(x) includes the constant 1.")
+    seed: Seed = 0
+
+
+class FitOptions(EstimatorOptions):
+    feature_map: FeatureMap = Field(AutoMap(), description="The feature map h.")
+    comparables: bool = Field(False, description="Keep the sales, so that predictions can show similar ones.")
+    description: str | None = Field(None, max_length=1000, description="A note to keep on the card.")
+
+
+class PredictOptions(Options):
+    level: Level = 0.9
+    estimate: Estimate = None
+    partial: bool = Field(False, description="Answer the good rows even if others are bad.")
+    explain: bool = Field(False, description="Add each feature's contribution.")
+    comparables: Annotated[int, Field(ge=0, le=100), NotBoolean] = Field(
+        0, description="Add this many similar training sales."
+    )
+    sheet: Sheet = None
+
+
+class EvaluateOptions(Options):
+    level: Level = 0.9
+    estimate: Estimate = None
+    by: str | None = Field(None, description="A column to break the figures down by.")
+    seed: Seed = 0
+    sheet: Sheet = None
+
+
+class CompareOptions(EstimatorOptions):
+    candidates: Annotated[list[FeatureMap], Field(min_length=1, max_length=50)] | None = Field(
+        None, description="Feature maps. Default: polynomial degrees 1 to 10, and `auto`."
+    )
+    split: Literal["random", "time"] = Field("random", description="`time` tests on later sales.")
+    truth: str | None = Field(None, description="A column holding η(x), in a simulation.")

@@ -1,0 +1,55 @@
+"""Ranges that hold the price with a stated probability, by conformal prediction.
+
+A range is h(x)ᵀw ± s·σ(x) on the fitted scale. σ(x) is the expected size of the error, and s is the
+quantile of the held-out |error| / σ that the level asks for.
+"""
+
+import math
+
+import numpy as np
+
+from .features import Schema
+from .frozen import Array, Floats, Frozen
+from .sales import Inputs
+
+MOST_SCORES_KEPT = 2000
+
+
+def rows_needed(level: float) -> int:
+    """The fewest held-out errors whose largest exceeds a new one with probability `level`."""
+    return math.ceil(level / (1 - level) - 1e-9)
+
+
+class Ranges(Frozen):
+    # σ as a piecewise-linear function of the estimate.
+    estimates: Array
+    spreads: Array
+    # Some of the sorted |error| / σ, and the rank of each from 1; the last is the largest.
+    scores: Array
+    ranks: Array
+
+    @classmethod
+    def calibrate(cls, estimates: Floats, errors: Floats) -> "Ranges":
+        """From held-out estimates and their errors, one per unit, on the fitted scale."""
+        order = np.argsort(estimates, kind="stable")
+        sizes = np.abs(errors[order])
+        # A bin has enough errors that a row's own barely moves its σ, which would flatter its score.
+        bins = np.linspace(0, len(order), min(max(len(order) // 150, 1), 10) + 1).astype(int)
+        counts = np.maximum(np.diff(bins), 1)
+        totals = np.append(0.0, np.cumsum(sizes))
+        spreads = np.diff(totals[bins]) / counts
+        spreads = np.maximum(spreads, spreads.max() * 1e-3 or 1e-300)
+        centres = np.append(estimates[order], 0.0)[(bins[:-1] + bins[1:]) // 2]
+        scores = np.sort(sizes / np.interp(estimates[order], centres, spreads))
+        ranks = np.linspace(1, len(scores), min(len(scores), MOST_SCORES_KEPT)).round().astype(int)
+        return cls(estimates=centres, spreads=spreads, scores=scores[ranks - 1], ranks=ranks)
+
+    def score(self, level: float) -> float | None:
+        """s, or None where there were too few rows to know it."""
+        count = int(self.ranks[-1]) if len(self.ranks) else 0
+        rank = max(math.ceil((count + 1) * level - 1e-9), 1)
+        return float(self.scores[self.ranks.searchsorted(rank)]) if rank <= count else None
+
+    def spread(self, schema: Schema, inputs: Inputs, estimates: Floats) -> Floats:
+        """σ(x), for rows like the training rows. `Model` widens it for those that it warns about."""
+        return np.interp(estimates, self.estimates, self.spreads)

@@ -1,0 +1,130 @@
+"""The shapes of what users get back. They are plain dicts, the same in Python and as JSON."""
+
+from typing import Any, Literal, NotRequired
+
+from typing_extensions import TypedDict
+
+
+class Notice(TypedDict):
+    """A warning: `code` is stable, for programs, and `message` is for people."""
+
+    code: str
+    message: str
+    field: NotRequired[str]
+    columns: NotRequired[list[str]]
+    count: NotRequired[int]
+    rows_needed: NotRequired[int]
+
+
+class Ignored(TypedDict):
+    """A column that the model does not use."""
+
+    name: str
+    reason: str
+
+
+class Excluded(TypedDict):
+    """Rows left out for one reason. `rows` lists the first hundred."""
+
+    reason: str
+    count: int
+    rows: list[int]
+
+
+class Metrics(TypedDict):
+    """Errors are in the target's unit and shares are fractions. An undefined figure is null."""
+
+    n: int
+    mse: float | None
+    rmse: float | None
+    mae: float | None
+    r2: float | None
+    mape: float | None
+    mdape: float | None
+    ppe10: float | None
+    rmsle: float | None
+    coverage: float | None
+
+
+class FeatureSummary(TypedDict):
+    name: str
+    type: str
+
+
+class Inspection(TypedDict):
+    """What a fit would make of a table."""
+
+    n_rows: int
+    features: list[FeatureSummary]
+    ignored: list[Ignored]
+    excluded: list[Excluded]
+    sale_date: str | None
+    warnings: list[Notice]
+
+
+class Card(Inspection):
+    """What a model was fitted on, and how good it is."""
+
+    target: str
+    target_transform: Literal["none", "log"]
+    feature_map: dict[str, Any]
+    ridge: float | None
+    n_weights: int
+    importance: dict[str, float]
+    comparables: bool
+    description: str | None
+    train: Metrics
+    held_out: Metrics
+
+
+class Weight(TypedDict):
+    term: str
+    weight: float
+    std_error: float | None
+
+
+class Failure(TypedDict):
+    """Why one row has no estimate."""
+
+    code: str
+    field: str | None
+    message: str
+
+
+class Comparable(TypedDict):
+    row: int
+    features: dict[str, float | str | None]
+    price: float
+    adjusted_price: float
+    distance: float
+
+
+class Prediction(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+    warnings: NotRequired[list[Notice]]
+    error: NotRequired[Failure]
+    baseline: NotRequired[float]
+    contributions: NotRequired[dict[str, float]]
+    comparables: NotRequired[list[Comparable]]
+
+
+class PredictionColumns(TypedDict):
+    """`Prediction`, with a list in place of each value."""
+
+    value: list[float | None]
+    low: list[float | None]
+    high: list[float | None]
+    warnings: NotRequired[list[list[Notice] | None]]
+    error: NotRequired[list[Failure | None]]
+    baseline: NotRequired[list[float | None]]
+    contributions: NotRequired[dict[str, list[float | None]]]
+    comparables: NotRequired[list[list[Comparable] | None]]
+
+
+class PredictionReply(TypedDict):
+    estimate: Literal["median", "mean"]
+    level: float
+    as_of: str | None
+    predictions: list[Prediction] | PredictionColumns
