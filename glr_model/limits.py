@@ -10,6 +10,7 @@ class Limits:
     max_bytes: int = 512 * 2**20
     max_rows: int = 5_000_000
     max_columns: int = 2_000
+    max_cells: int = 150_000_000
     # The levels of the widest category do not count: they are never held as a dense block.
     max_weights: int = 6_000
     max_json_depth: int = 16

@@ -127,6 +127,7 @@ class TableOptions(Options):
     types: dict[str, FeatureType] = Field({}, description="Columns' types, where they are inferred wrongly.")
     sheet: Sheet = None
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date like 01/02/2024.")
+    decimal_mark: Literal[".", ","] | None = Field(None, description="How to read a number like 1.234.")
     weight: str | None = Field(None, description="A column of frequency weights.")
     group: str | None = Field(None, description="A column that identifies the property, for repeat sales.")
 

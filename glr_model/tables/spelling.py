@@ -4,7 +4,12 @@ from typing import Literal
 
 from ..frozen import Frozen
 
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy"]
+
 
 class Spelling(Frozen):
-    decimal_mark: Literal[".", ","] = "."
-    date_order: Literal["dmy", "mdy"] | None = None
+    decimal_mark: DecimalMark = "."
+    date_order: DateOrder | None = None
+    # Only in a column of yes and no are "N", "no", false and 0 one level: elsewhere "N" may be north.
+    yes_no: bool = False

@@ -1,0 +1,83 @@
+"""Numbers as people write them: $520,000, 1.033.500,00 €, (12.5), 3%, $450K."""
+
+import re
+from collections.abc import Iterable
+
+from .spelling import DecimalMark
+
+_CURRENCY = (
+    r"(?:[a-z]{1,2}\$|[$€£¥₹₩₪₺₽₱฿₫₦￥円元]|usd|eur|euros?|gbp|cad|aud|nzd|chf|sgd|hkd|jpy|cny|rmb|inr|sek|nok|dkk"
+    r"|pln|czk|huf|brl|mxn|zar|aed|kr\.?|zł|kč|rs\.?|fr\.)"
+)
+_AMOUNT = re.compile(
+    rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<open>\()? ?(?P<inner_sign>[-+]?)"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?:e(?P<exponent>[-+]?[0-9]{1,4}))?(?:[.,]-{1,2})?"
+    rf" ?(?P<scale>%|k|mm?|mn|mio\.?|million|bn?|billion)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
+)
+_POWERS = {"%": -2, "k": 3, "m": 6, "b": 9}
+_PLAIN_FORMS = str.maketrans({"−": "-", "–": "-", "’": "'"})
+
+
+def _digits_pattern(mark: str, other: str) -> re.Pattern[str]:
+    # Thousands come in threes, or in India in twos before the last three.
+    grouped = rf"[1-9][0-9]{{0,2}}(?:[{other}' ][0-9]{{3}})+|[1-9][0-9]?(?:,[0-9]{{2}})+{re.escape(other)}[0-9]{{3}}"
+    return re.compile(rf"(?P<whole>[0-9]*|{grouped})(?:[{mark}](?P<fraction>[0-9]*))?")
+
+
+_DIGITS = {".": _digits_pattern(".", ","), ",": _digits_pattern(",", ".")}
+_SEPARATORS = str.maketrans("", "", ".,' ")
+
+
+def parse_number(text: str, mark: DecimalMark) -> float | None:
+    """The number that `text` spells, if any. Plain notation is understood under either mark."""
+    amount = _amount(text)
+    if amount is None:
+        return None
+    digits = _DIGITS[mark].fullmatch(amount["digits"])
+    if digits is None and "," not in amount["digits"]:
+        digits = _DIGITS["."].fullmatch(amount["digits"])
+    signs = "".join(amount[part] or "" for part in ("sign", "open", "inner_sign", "last_sign"))
+    scale = amount["scale"]
+    # Without a currency, "12 m" is a length and "12B" a flat.
+    money = amount["before"] or amount["after"]
+    if digits is None or len(signs) > 1 or (scale in ("m", "mm", "b") and not money and not _millions(text)):
+        return None
+    # Scaling through the exponent rounds once, so that 4.35M is exactly 4350000.
+    power = int(amount["exponent"] or 0) + (_POWERS[scale[0]] if scale else 0)
+    size = float(f"0{digits['whole'].translate(_SEPARATORS)}.{digits['fraction'] or 0}e{power}")
+    return -size if signs in ("-", "(") else size
+
+
+def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:
+    """How many `texts` need a decimal point, how many a decimal comma, and one that reads both ways."""
+    points, commas, either = 0, 0, None
+    for text in texts:
+        amount = _amount(text)
+        if amount is None or not ("." in amount["digits"] or "," in amount["digits"]):
+            continue
+        point, comma = (bool(_DIGITS[mark].fullmatch(amount["digits"])) for mark in ".,")
+        if point and comma:
+            if amount["scale"] or amount["exponent"]:
+                point = "." in amount["digits"]
+            elif amount["before"] or amount["after"]:
+                # Money is not written to three decimals.
+                point = "," in amount["digits"]
+            else:
+                either = text
+                continue
+            comma = not point
+        points += point
+        commas += comma
+    return points, commas, either
+
+
+def _amount(text: str) -> re.Match[str] | None:
+    text = " ".join(text.lower().split()).translate(_PLAIN_FORMS)
+    # Accountants put a negative amount in brackets, with its currency inside or out.
+    if text.startswith("(") and text.endswith(")"):
+        text = f"-{text[1:-1].strip()}"
+    return _AMOUNT.fullmatch(text)
+
+
+def _millions(text: str) -> bool:
+    return text.rstrip().endswith("M")
