@@ -6,7 +6,11 @@ from pydantic import Field
 
 from .base import Term
 from .category import Categories
+from .polynomial import Polynomial
+from .projections import Projections
+from .spline import Splines
+from .unknown import Unknown
 
-AnyTerm = Annotated[Categories, Field(discriminator="kind")]
+AnyTerm = Annotated[Categories | Polynomial | Projections | Splines | Unknown, Field(discriminator="kind")]
 
-__all__ = ["AnyTerm", "Categories", "Term"]
+__all__ = ["AnyTerm", "Categories", "Polynomial", "Projections", "Splines", "Term", "Unknown"]

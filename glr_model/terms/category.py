@@ -36,10 +36,7 @@ class Categories(Term):
 
     def split(self, weights: Floats) -> list[Floats]:
         """`weights`, or the rows of a matrix, by category."""
-        return [
-            weights[start : start + len(share)]
-            for start, share in zip(self._starts, self.shares, strict=True)
-        ]
+        return [weights[start : start + len(share)] for start, share in zip(self._starts, self.shares, strict=True)]
 
     def columns(self, inputs: Inputs) -> Floats:
         columns = np.empty((self.width, len(inputs)))
@@ -69,4 +66,4 @@ class Categories(Term):
 
 def level_counts(sales: Sales, slot: int, levels: int) -> Floats:
     """The total weight of the sales at each level."""
-    return np.bincount(sales.inputs.codes[slot] + 2, sales.weight, levels + 2)[2:]
+    return np.bincount(sales.inputs.codes[slot] + 2, sales.weight, levels + 2)[2:].astype(np.float64)

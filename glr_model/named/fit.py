@@ -1,0 +1,71 @@
+"""Fitting one named map, with its degree, penalty and target transform already settled."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..fitted import Estimator, Fit, Progress
+from ..limits import Limits
+from ..options import EstimatorOptions, NamedMap
+from ..parallel import map_reduce
+from ..ranges import Ranges
+from ..sales import Sales, Training
+from .design import Design
+from .held_out import held_out_estimates
+from .least_squares import solve
+from .refinement import corrections
+from .summary import Summary, merge, summarise
+from .weights import shown_weights
+
+# More rows than this would sharpen the held-out figures by too little to notice.
+MOST_ROWS_HELD_OUT = 100_000
+# Refinement holds h(x) whole. Beyond this size, sampling noise is far above the digits that it adds.
+_MOST_VALUES_REFINED = 4_000_000
+
+
+def on_fitted_scale(sales: Sales, log_target: bool) -> Sales:
+    return replace(sales, target=np.log(sales.target)) if log_target else sales
+
+
+def fit_named(
+    training: Training,
+    feature_map: NamedMap,
+    ridge: float,
+    log_target: bool,
+    options: EstimatorOptions,
+    limits: Limits,
+    progress: Progress,
+) -> Fit:
+    sales = on_fitted_scale(training.sales, log_target)
+    design = Design.learn(
+        training.schema, sales, feature_map, intercept=options.intercept, seed=options.seed, limits=limits
+    )
+    progress(0.1, "Solving least squares")
+    solution = solve(design, map_reduce(training, partial(_summarise, design, log_target), merge), ridge)
+    predictor = solution.predictor()
+    refinable = options.intercept and not ridge and not training.shards
+    refine = refinable and 0 < len(sales) * design.width <= _MOST_VALUES_REFINED
+    shown, warnings = shown_weights(solution, predictor, corrections(solution, sales) if refine else None)
+
+    progress(0.6, "Measuring held-out error")
+    rows = sales.sample(MOST_ROWS_HELD_OUT, options.seed)
+    held_out = held_out_estimates(solution, ridge, sales, rows, options.seed)
+    known = np.isfinite(held_out)
+    rows, held_out = rows[known], held_out[known]
+    # Sales of one unit are not independent evidence, so each unit gives the ranges one error.
+    first = np.unique(sales.unit[rows], return_index=True)[1]
+    ranges = Ranges.calibrate(held_out[first], sales.target[rows[first]] - held_out[first])
+
+    mean_factor = 1.0
+    if log_target:
+        residuals = np.minimum(sales.target - predictor(sales.inputs), 300)
+        mean_factor = np.average(np.exp(residuals), weights=sales.weight)
+    estimator = Estimator(
+        predictor=predictor, ranges=ranges, log_target=log_target, mean_factors=np.array([mean_factor])
+    )
+    return Fit(estimator, feature_map, rows, held_out, ridge, shown, warnings)
+
+
+def _summarise(design: Design, log_target: bool, sales: Sales) -> Summary:
+    return summarise(design, on_fitted_scale(sales, log_target))

@@ -1,0 +1,101 @@
+"""Powers of the numeric features and, with interactions, their products."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import cached_property
+from itertools import combinations_with_replacement, product
+from typing import Literal
+
+import numpy as np
+
+from ..features import Schema
+from ..frozen import Floats, Integers
+from ..sales import Inputs
+from .base import Term
+from .scaling import Scaling
+
+# The slots multiplied together, in order and with repeats: (0, 0, 2) is x₀²·x₂.
+Monomial = tuple[int, ...]
+
+
+class Polynomial(Term):
+    """Monomials of the scaled features, by rising degree, so a lower degree's columns are a prefix."""
+
+    kind: Literal["polynomial"] = "polynomial"
+    scaling: Scaling
+    degree: int
+    interactions: bool = False
+
+    @property
+    def width(self) -> int:
+        count = len(self.scaling.centres)
+        return math.comb(count + self.degree, count) - 1 if self.interactions else count * self.degree
+
+    def columns(self, inputs: Inputs) -> Floats:
+        scaled = self.scaling(inputs)
+        if self.degree == 1:
+            return scaled
+        count = len(scaled)
+        columns = np.empty((self.width, len(inputs)))
+        columns[:count] = scaled
+        if self.interactions:
+            for start, stop, lower, slots in self._products:
+                np.multiply(columns[lower], scaled[slots], out=columns[start:stop])
+        else:
+            for start in range(count, len(columns), count):
+                np.multiply(columns[start - count : start], scaled, out=columns[start : start + count])
+        return columns
+
+    def names(self, schema: Schema) -> list[str]:
+        return [
+            "*".join(
+                schema.numeric[slot].name + (f"^{power}" if power > 1 else "")
+                for slot, power in Counter(monomial).items()
+            )
+            for monomial in self._index
+        ]
+
+    def expansion(self) -> Iterator[tuple[int, int | None, Fraction]]:
+        """Each column multiplied out, exactly, into monomials of the raw features.
+
+        Yields (column, the raw monomial's column or None for the constant, coefficient).
+        """
+        centres = [Fraction(centre) for centre in self.scaling.centres.tolist()]
+        scales = [Fraction(scale) for scale in self.scaling.scales.tolist()]
+        for column, monomial in enumerate(self._index):
+            binomials = [
+                [
+                    (
+                        (slot,) * kept,
+                        math.comb(power, kept) * (-centres[slot]) ** (power - kept) / scales[slot] ** power,
+                    )
+                    for kept in range(power + 1)
+                ]
+                for slot, power in Counter(monomial).items()
+            ]
+            for factors in product(*binomials):
+                raw: Monomial = sum((slots for slots, _ in factors), ())
+                first, *others = (coefficient for _, coefficient in factors)
+                yield column, self._index.get(raw), math.prod(others, start=first)
+
+    @cached_property
+    def _index(self) -> dict[Monomial, int]:
+        slots, degrees = range(len(self.scaling.centres)), range(1, self.degree + 1)
+        if self.interactions:
+            monomials = [each for degree in degrees for each in combinations_with_replacement(slots, degree)]
+        else:
+            monomials = [(slot,) * degree for degree in degrees for slot in slots]
+        return {monomial: column for column, monomial in enumerate(monomials)}
+
+    @cached_property
+    def _products(self) -> list[tuple[int, int, Integers, Integers]]:
+        """Per degree from 2: its columns' span, and each one's factors, a lower column and a feature."""
+        products = []
+        for degree in range(2, self.degree + 1):
+            monomials = [monomial for monomial in self._index if len(monomial) == degree]
+            start = self._index[monomials[0]]
+            lower = np.array([self._index[monomial[:-1]] for monomial in monomials])
+            products.append((start, start + len(monomials), lower, np.array([each[-1] for each in monomials])))
+        return products

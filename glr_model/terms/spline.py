@@ -1,0 +1,132 @@
+"""A spline in each numeric feature, straight beyond its outermost knots."""
+
+import math
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..features import Schema
+from ..frozen import Array, Floats, Integers
+from ..sales import Inputs
+from .base import Effect, Term
+
+
+class _Pieces(NamedTuple):
+    """The polynomial pieces of all the features, end to end. On each, four B-splines at most are not zero."""
+
+    starts: Floats  # (pieces,) where each begins, on the common axis of `Splines._locate`
+    origins: Floats  # (pieces,) a piece is a polynomial in t = (x − origin) / length
+    lengths: Floats  # (pieces,)
+    columns: Integers  # (4, pieces) which B-splines; −1 for none
+    coefficients: Floats  # (powers of t, 4, pieces)
+
+
+class Splines(Term):
+    """Each feature's B-splines, less the first, which the intercept makes redundant."""
+
+    kind: Literal["splines"] = "splines"
+    knots: tuple[Array, ...]  # per numeric feature: at least two, rising, the ends of its range included
+    degrees: tuple[int, ...]
+    means: Array  # what an unknown value is taken as
+    through_origin: bool = False
+
+    @property
+    def width(self) -> int:
+        return sum(self._widths)
+
+    def names(self, schema: Schema) -> list[str]:
+        return [
+            f"spline({feature.name})[{index + 1}]"
+            for feature, width in zip(schema.numeric, self._widths, strict=True)
+            for index in range(width)
+        ]
+
+    def columns(self, inputs: Inputs) -> Floats:
+        return self._basis(inputs.numbers) - self._baseline
+
+    def effect(self, weights: Floats) -> Effect:
+        table = (self._pieces.coefficients * np.append(weights, 0.0)[self._pieces.columns]).sum(axis=1)
+        baseline = float(weights @ self._baseline[:, 0])
+
+        def effect(inputs: Inputs) -> Floats:
+            piece, position = self._locate(inputs.numbers)
+            return np.add.reduce(_horner(table.take(piece, axis=-1), position)) - baseline
+
+        return effect
+
+    def _basis(self, numbers: Floats) -> Floats:
+        basis = np.zeros((self.width + 1, numbers.shape[1]))
+        rows = np.arange(numbers.shape[1])
+        for piece, position in zip(*self._locate(numbers), strict=True):
+            basis[self._pieces.columns[:, piece], rows] = _horner(self._pieces.coefficients[..., piece], position)
+        return basis[:-1]
+
+    def _locate(self, numbers: Floats) -> tuple[Integers, Floats]:
+        """Each value's piece and t. Feature j's range is laid on [4j, 4j + 1], so one search serves all."""
+        lows, spans, shifts = self._axis
+        values = np.where(np.isnan(numbers), self.means[:, None], numbers)
+        places = np.minimum(np.maximum((values - lows) / spans, -1.0), 2.0) + shifts
+        piece = self._pieces.starts.searchsorted(places, side="right") - 1
+        return piece, (values - self._pieces.origins.take(piece)) / self._pieces.lengths.take(piece)
+
+    @cached_property
+    def _widths(self) -> list[int]:
+        return [len(knots) + degree - 2 for knots, degree in zip(self.knots, self.degrees, strict=True)]
+
+    @cached_property
+    def _axis(self) -> Floats:
+        ends = [(knots[0], knots[-1] - knots[0], 4 * slot) for slot, knots in enumerate(self.knots)]
+        return np.array(ends).T[..., None]
+
+    @cached_property
+    def _baseline(self) -> Floats:
+        return self._basis(np.zeros((len(self.knots), 1))) * self.through_origin
+
+    @cached_property
+    def _pieces(self) -> _Pieces:
+        parts, first_column = [], 0
+        for slot, (knots, degree) in enumerate(zip(self.knots, self.degrees, strict=True)):
+            parts.append(_pieces_of(knots, degree, 4 * slot, first_column))
+            first_column += self._widths[slot]
+        pieces = _Pieces(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
+        return pieces._replace(coefficients=pieces.coefficients[: max(self.degrees) + 1])
+
+
+def _horner(coefficients: Floats, position: Floats) -> Floats:
+    value = coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        value = value * position + coefficient
+    return value
+
+
+def _pieces_of(knots: Floats, degree: int, shift: float, first_column: int) -> _Pieces:
+    """One feature's pieces: the line to its left, those between its knots, and the line to its right."""
+    lengths, intervals = np.diff(knots), np.arange(len(knots) - 1)
+    padded = np.pad(knots, degree, mode="edge")
+    # Cox and de Boor's recursion, on the coefficients in t of each interval's B-splines.
+    inner = np.zeros((4, 4, len(lengths)))
+    inner[0, 0] = 1
+    for order in range(1, degree + 1):
+        lower, inner = inner, np.zeros_like(inner)
+        for index in range(order):
+            left, right = (
+                padded[intervals + degree + index + 1 - order],
+                padded[intervals + degree + index + 1],
+            )
+            rising = lower[:, index] * (knots[:-1] - left) + np.roll(lower[:, index], 1, axis=0) * lengths
+            inner[:, index + 1] += rising / (right - left)
+            inner[:, index] += lower[:, index] - rising / (right - left)
+    before, after = np.zeros((2, 4, 4, 1))
+    before[:2, :, 0] = inner[:2, :, 0]
+    after[:2, :, 0] = [[math.comb(power, order) for power in range(4)] for order in range(2)] @ inner[..., -1]
+    interval = np.pad(intervals, 1, mode="edge")
+    local = np.arange(4)[:, None]
+    spline = interval + local - 1
+    return _Pieces(
+        starts=np.append(-1.5, (knots - knots[0]) / (knots[-1] - knots[0])) + shift,
+        origins=np.append(knots[0], knots),
+        lengths=lengths[interval],
+        columns=np.where((spline >= 0) & (local <= degree), first_column + spline, -1),
+        coefficients=np.concatenate([before, inner, after], axis=-1),
+    )

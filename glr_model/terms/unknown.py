@@ -1,0 +1,27 @@
+"""A weight for a number being unknown."""
+
+from typing import Literal
+
+import numpy as np
+
+from ..features import Schema
+from ..frozen import Floats
+from ..sales import Inputs
+from .base import Term
+
+
+class Unknown(Term):
+    """Columns 1[x is unknown]: whether a value was recorded often says something of the house."""
+
+    kind: Literal["unknown"] = "unknown"
+    slots: tuple[int, ...]
+
+    @property
+    def width(self) -> int:
+        return len(self.slots)
+
+    def columns(self, inputs: Inputs) -> Floats:
+        return np.isnan(inputs.numbers.take(self.slots, axis=0)).astype(np.float64)
+
+    def names(self, schema: Schema) -> list[str]:
+        return [f"unknown({schema.numeric[slot].name})" for slot in self.slots]
