@@ -1,0 +1,34 @@
+"""Generalized linear regression, y ≈ h(x)ᵀw, for house prices.
+
+model = glr_model.fit("sales.csv", target="price")
+model.predict([{"sqft": 1850, "zip": "02139"}])[0]
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .errors import GLRError
+    from .fitting import fit, inspect
+    from .limits import Limits
+    from .model import Model, load
+    from .predictions import Predictions
+
+__all__ = ["GLRError", "Limits", "Model", "Predictions", "fit", "inspect", "load"]
+
+_HOMES = {
+    "GLRError": "errors",
+    "Limits": "limits",
+    "Model": "model",
+    "Predictions": "predictions",
+    "fit": "fitting",
+    "inspect": "fitting",
+    "load": "model",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # On first use, so that a server that only predicts never pays for what fitting imports.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glr_model' has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)

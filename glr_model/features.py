@@ -1,7 +1,10 @@
 """What a model knows of the columns that it was fitted on."""
 
+import math
 from functools import cached_property
 from typing import Literal
+
+import numpy as np
 
 from .frozen import Frozen
 from .tables.spelling import Spelling
@@ -34,6 +37,18 @@ class Feature(Frozen):
     @property
     def is_categorical(self) -> bool:
         return self.type in CATEGORICAL_TYPES
+
+    def plain(self, number: float) -> float | str | None:
+        """One of this feature's numbers as a request would give it."""
+        if math.isnan(number):
+            return None
+        if self.type == "date":
+            return str(np.datetime64(round(number), "D"))
+        return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+    def show(self, number: float) -> str:
+        """One of this feature's numbers, in a message."""
+        return str(self.plain(number)) if self.type == "date" else f"{number:.10g}"
 
 
 class Schema(Frozen):
