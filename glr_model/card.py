@@ -54,7 +54,8 @@ def _metrics(training: Training, estimator: Estimator, sales: Sales, fitted: Flo
     covered, score = None, estimator.ranges.score(CARD_LEVEL)
     if score is not None:
         reach = score * estimator.ranges.spread(training.schema, sales.inputs, fitted)
-        covered = np.abs(_fitted_scale(estimator, sales) - fitted) <= reach
+        # One sale set the score, so lies on the very edge; rounding must not decide its side.
+        covered = np.abs(_fitted_scale(estimator, sales) - fitted) <= reach * (1 + 1e-9)
     return metrics(sales.target, estimator.to_target(fitted), covered, sales.weight)
 
 

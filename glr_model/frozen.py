@@ -21,7 +21,8 @@ def _look_up(value: Any, info: ValidationInfo) -> NDArray[Any]:
 
 
 def _set_aside(array: NDArray[Any], info: SerializationInfo[dict[str, NDArray[Any]]]) -> str:
-    name = f"array_{len(info.context)}"
+    # pydantic visits the members of a union more than once.
+    name = next((name for name, kept in info.context.items() if kept is array), f"array_{len(info.context)}")
     info.context[name] = array
     return name
 

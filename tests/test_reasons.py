@@ -1,0 +1,87 @@
+"""Contributions, importance and comparable sales."""
+
+import json
+import re
+
+import numpy as np
+import pytest
+
+import glr_model
+from glr_model.errors import InvalidOption
+from tests.support import as_rows, made_up_sales, weights_of
+
+HOUSE = {"sqft": 1850, "beds": 3, "zip": "02139", "date": "2024-06-01"}
+
+
+@pytest.mark.parametrize("estimate", ["median", "mean"])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"feature_map": "spline"}, {"feature_map": {"kind": "projections", "count": 20}, "target_transform": "log"}],
+)
+def test_contributions_add_up_to_the_estimate(options, estimate):
+    model = glr_model.fit(made_up_sales(), target="price", **options)
+    rows = [HOUSE, HOUSE | {"zip": "99999", "sqft": None}, HOUSE | {"sqft": 4500}]
+    for answer in model.predict(rows, explain=True, estimate=estimate):
+        assert set(answer["contributions"]) == set(HOUSE)
+        assert answer["baseline"] + sum(answer["contributions"].values()) == pytest.approx(answer["value"], rel=1e-12)
+
+
+def test_under_a_linear_map_a_contribution_is_the_weight_times_the_distance_from_average():
+    sales = made_up_sales()
+    model = glr_model.fit(sales, target="price", feature_map="linear")
+    weights, (answer,) = weights_of(model), model.predict([HOUSE], explain=True)
+    assert answer["baseline"] == pytest.approx(np.mean(sales["price"]))
+    assert answer["contributions"]["sqft"] == pytest.approx(weights["sqft"] * (1850 - np.mean(sales["sqft"])))
+    assert answer["contributions"]["zip"] == pytest.approx(weights["zip=02139"])
+
+
+def test_an_interaction_is_split_equally():
+    a, b, c = (axis.ravel() for axis in np.meshgrid(*[[-2.0, -1, 0, 1, 2]] * 3))
+    feature_map = {"kind": "polynomial", "degree": 2, "interactions": True}
+    model = glr_model.fit({"a": a, "b": b, "c": c, "y": 10 + a * c + b}, target="y", feature_map=feature_map)
+    (answer,) = model.predict([{"a": 2, "b": 0.5, "c": 1.5}], explain=True)
+    assert answer["contributions"] == pytest.approx({"a": 1.5, "b": 0.5, "c": 1.5})
+
+
+def test_coordinates_count_together_as_location_and_importance_is_ranked():
+    random = np.random.default_rng(0)
+    lat, long, sqft = random.uniform(47, 48, 300), random.uniform(-123, -122, 300), random.uniform(0, 1, 300)
+    table = {"lat": lat, "long": long, "sqft": sqft, "price": 900 + 30 * lat + 40 * long + 4000 + 100 * sqft}
+    importance = glr_model.fit(table, target="price", feature_map="linear").card["importance"]
+    assert list(importance) == ["sqft", "location"]
+    assert importance["sqft"] == pytest.approx(2 / 3, abs=0.03)
+
+
+def test_comparables_are_the_nearest_sales_with_their_prices_adjusted():
+    sales = as_rows(made_up_sales())
+    sales[2]["price"] = None
+    model = glr_model.fit(sales, target="price", feature_map="linear", comparables=True)
+    (answer,) = model.predict([sales[17]], comparables=4)
+    itself, *others = answer["comparables"]
+    features = {name: sales[17][name] for name in HOUSE}
+    price = sales[17]["price"]
+    assert itself == {
+        "row": 17,
+        "features": features,
+        "price": price,
+        "adjusted_price": pytest.approx(price),
+        "distance": 0,
+    }
+    assert [other["distance"] for other in others] == sorted(other["distance"] for other in others)
+    for other in others:
+        assert (other["features"]["zip"], other["price"]) == (features["zip"], sales[other["row"]]["price"])
+        change = answer["value"] - model.predict([other["features"]]).value[0]
+        assert other["adjusted_price"] == pytest.approx(other["price"] + change)
+
+
+@pytest.mark.parametrize("feature_map", ["auto", "spline"])
+def test_without_comparables_no_single_sale_is_shown(feature_map):
+    sales = made_up_sales()
+    sales["sqft"][0], sales["price"][0] = 7654, 4_321_987
+    model = glr_model.fit(sales, target="price", feature_map=feature_map)
+    answers = model.predict([HOUSE | {"sqft": 9000}, HOUSE | {"sqft": 1e9}], explain=True, partial=True)
+    shown = json.dumps([model.card, model.row_schema(), model.weights(), answers.reply()])
+    numbers = {token.removesuffix(".0") for token in re.findall(r"[0-9.]+", shown)}
+    assert not numbers & {"7654", "7654000", "4321987"}
+    with pytest.raises(InvalidOption, match="comparables"):
+        model.predict([HOUSE], comparables=3)
