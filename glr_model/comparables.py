@@ -10,7 +10,7 @@ import numpy as np
 
 from .attribution import Attribution, Parts
 from .features import Schema
-from .frozen import Array, Floats, Frozen, Integers
+from .frozen import Array, ArrayWithGaps, Floats, Frozen, Integers
 from .predictor import Predictor
 from .results import Comparable
 from .sales import Inputs, Sales
@@ -23,7 +23,7 @@ _SPARE_CANDIDATES = 8
 
 
 class KeptSales(Frozen):
-    numbers: Array
+    numbers: ArrayWithGaps
     codes: Array
     prices: Array
     rows: Array

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .frozen import Array, Floats, Frozen, Integers
+from .frozen import Array, ArrayWithGaps, Floats, Frozen, Integers
 from .options import AutoMap, NamedMap
 from .predictor import Predictor
 from .ranges import Ranges
@@ -46,7 +46,7 @@ class ShownWeights(Frozen):
     """The intercept, then each term's weights, in the user's own units. NaN is no standard error."""
 
     values: Array
-    std_errors: Array
+    std_errors: ArrayWithGaps
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,13 @@ def _look_up(value: Any, info: ValidationInfo) -> NDArray[Any]:
     raise ValueError("an array is missing")
 
 
+def _look_up_finite(value: Any, info: ValidationInfo) -> NDArray[Any]:
+    array = _look_up(value, info)
+    if info.context and not np.isfinite(array).all():
+        raise ValueError("an array is not finite")
+    return array
+
+
 def _set_aside(array: NDArray[Any], info: SerializationInfo[dict[str, NDArray[Any]]]) -> str:
     # pydantic visits the members of a union more than once.
     name = next((name for name, kept in info.context.items() if kept is array), f"array_{len(info.context)}")
@@ -28,7 +35,9 @@ def _set_aside(array: NDArray[Any], info: SerializationInfo[dict[str, NDArray[An
 
 
 # In JSON an array is only a name; its values travel in the (de)serialisation context, a dict.
-Array = Annotated[NDArray[Any], PlainValidator(_look_up), PlainSerializer(_set_aside, when_used="json")]
+_BY_NAME = PlainSerializer(_set_aside, when_used="json")
+Array = Annotated[NDArray[Any], PlainValidator(_look_up_finite), _BY_NAME]
+ArrayWithGaps = Annotated[NDArray[Any], PlainValidator(_look_up), _BY_NAME]
 
 
 class Frozen(BaseModel):

@@ -91,7 +91,7 @@ def test_the_minimum_norm_answer_equals_the_pseudoinverse(n):
     scaler = StandardScaler().fit(training)
     weights = np.linalg.pinv(scaler.transform(training), rcond=1e-10) @ (frame.price - frame.price.mean())
     expected = scaler.transform(dense(asked, features).reindex(columns=training.columns, fill_value=0)) @ weights
-    model = fit(frame, features=features, types={name: "category" for name in features[3:]})
+    model = fit(frame, features=features, types=dict.fromkeys(features[3:], "category"))
     assert model.predict(asked).value == pytest.approx(expected + frame.price.mean(), rel=1e-9)
 
 
