@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import quoted
-from .dates import EPOCH, ReadsBothWays, numeral_day, parse_day
-from .numerals import parse_number
+from .dates import EPOCH, ReadsBothWays, iso_day, numeral_day, parse_day
+from .numerals import parse_number, split_unit
 
 if TYPE_CHECKING:
     from ..features import Feature
@@ -41,11 +41,11 @@ BLANKS = frozenset(
         BLANK_LABEL,
     }
 )
-YES_NO = dict.fromkeys(
-    ("yes", "y", "true", "t", "oui", "ja", "si", "sí", "vrai", "wahr"), "yes"
-) | dict.fromkeys(("no", "n", "false", "f", "non", "nein", "nee", "faux", "falsch"), "no")
+YES_NO = dict.fromkeys(("yes", "y", "true", "t", "oui", "ja", "si", "sí", "vrai", "wahr"), "yes") | dict.fromkeys(
+    ("no", "n", "false", "f", "non", "nein", "nee", "faux", "falsch"), "no"
+)
 
-_DECIMAL = re.compile(r"(-?)0*([0-9]+)(?:[.,]0{1,2}|(?:[.,]([0-9]{1,2}))|\.([0-9]+))?")
+_DECIMAL = re.compile(r"(-?)([0-9]+)(?:,([0-9]{1,2})|\.([0-9]+))?")
 _ZIP = re.compile(r"([0-9]{1,5})(?:[.,]0+|-|[-+ ] ?[0-9]{4})?|([0-9]{4,5})[0-9]{4}(?:\.0+)?")
 _ZIP_PLUS_FOUR = re.compile(r"[0-9]{3} [0-9]{4}|[0-9]{3}-[0-9]{4}")
 
@@ -59,7 +59,8 @@ def is_blank(value: object) -> bool:
 def number(value: object, feature: "Feature") -> float:
     """A plain number, or text as the training file spelled it. NaN for a blank."""
     if isinstance(value, str):
-        found = parse_number(value, feature.spelling.decimal_mark)
+        text, unit = split_unit(value) if feature.spelling.unit else (value, None)
+        found = parse_number(text if unit == feature.spelling.unit else value, feature.spelling.decimal_mark)
         if found is None and value.strip().lower().lstrip("+-") in ("inf", "infinity", "∞"):
             found = math.inf
     else:
@@ -76,6 +77,8 @@ def number(value: object, feature: "Feature") -> float:
 
 def day_number(value: object, feature: "Feature") -> float:
     """Days since 1970-01-01. NaN for a blank."""
+    if type(value) is str and (day := iso_day(value)) is not None:
+        return float(day)
     if isinstance(value, np.datetime64):
         value = value.astype("datetime64[D]").item()
     if _is_unknown(value):
@@ -102,12 +105,16 @@ def day_number(value: object, feature: "Feature") -> float:
 
 def level_key(value: object, feature: "Feature") -> str | None:
     """What all spellings of one level have in common. None for a blank."""
+    if type(value) is str and len(value) == 5 and feature.type == "zip" and value.isdecimal():
+        return value
     if is_blank(value):
         return None
     text = level_text(value).casefold()
     if feature.type == "zip":
         if isinstance(value, bool):
             raise ValueError(f"{quoted(value)} is not a postal code. Give it as text, like '02139'.")
+        # A spreadsheet's user types '02139 to keep the zero.
+        text = text.lstrip("'")
         # Japan's 100-0001 is a whole code, not a ZIP+4.
         if (found := _ZIP.fullmatch(text)) and not _ZIP_PLUS_FOUR.fullmatch(text):
             return (found[1] or found[2]).zfill(5)
@@ -115,7 +122,7 @@ def level_key(value: object, feature: "Feature") -> str | None:
         return text.lstrip("0").zfill(5) if text.isdecimal() else text.upper()
     if found := _DECIMAL.fullmatch(text):
         fraction = (found[3] or found[4] or "").rstrip("0")
-        text = f"{found[1]}{found[2]}.{fraction}".rstrip(".")
+        text = f"{found[1]}{found[2].lstrip('0') or 0}.{fraction}".rstrip(".")
     if feature.spelling.yes_no:
         return YES_NO.get(text) or {"1": "yes", "0": "no"}.get(text, text)
     return text

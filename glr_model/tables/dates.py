@@ -27,6 +27,7 @@ _MONTH_NAMES = (
 )
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
+_ISO = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,9})?Z?)?")
 _TIME = re.compile(
     r"(?:(?:t|,? (?:at )?|:)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|(?<=\d{8})t\d{4,6}(?:\.\d+)?)"
     r"(?: ?(?:z|utc|gmt|[a-z]{1,4}t)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?(?: \([a-z ]+\))?"
@@ -46,10 +47,22 @@ class ReadsBothWays(ValueError):
     """A date such as 01/02/2024, with nothing to say which part is the month."""
 
 
+def iso_day(text: str) -> int | None:
+    """The quick way, for the commonest spelling: 2024-05-21, perhaps with a time."""
+    if not _ISO.fullmatch(text):
+        return None
+    try:
+        return date.fromisoformat(text[:10]).toordinal() - EPOCH
+    except ValueError:
+        return None
+
+
 def parse_day(text: str, order: DateOrder | None, *, numerals: bool = True) -> int | None:
     """Days since 1970-01-01, if `text` is a date. With `numerals`, a bare number may be one."""
     if len(text) > 80:
         return None
+    if (day := iso_day(text)) is not None:
+        return day
     whole = _plain(text)
     if _NUMERAL.fullmatch(whole):
         return numeral_day(float(whole)) if numerals else None

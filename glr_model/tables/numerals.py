@@ -14,6 +14,10 @@ _AMOUNT = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?:e(?P<exponent>[-+]?[0-9]{1,4}))?(?:[.,]-{1,2})?"
     rf" ?(?P<scale>%|k|mm?|mn|mio\.?|million|bn?|billion)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
 )
+_UNIT = re.compile(
+    r"(?<=[0-9 ])(?:sq\.? ?(?:ft|feet|m)\.?|square (?:feet|foot|meters|metres)|sf|ft[2²]?|feet|m[2²]?|qm|acres?|ac|ha"
+    r"|km|mi|miles?|years?|yrs?|days?|beds?|bedrooms?|bds?|br|baths?|bathrooms?|ba|°)$"
+)
 _POWERS = {"%": -2, "k": 3, "m": 6, "b": 9}
 _PLAIN_FORMS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 
@@ -48,11 +52,21 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
     return -size if signs in ("-", "(") else size
 
 
+def split_unit(text: str) -> tuple[str, str | None]:
+    """1,850 and "sqft" from "1,850 sq. ft."."""
+    text = text.strip()
+    found = _UNIT.search(text.lower()) if len(text) < 60 and not text.endswith("M") else None
+    if found is None or not text[:1].isdecimal():
+        return text, None
+    unit = found[0].replace(".", "").replace(" ", "").replace("²", "2")
+    return text[: -len(found[0])], unit.removesuffix("s")
+
+
 def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:
     """How many `texts` need a decimal point, how many a decimal comma, and one that reads both ways."""
     points, commas, either = 0, 0, None
     for text in texts:
-        amount = _amount(text)
+        amount = _amount(split_unit(text)[0]) if "." in text or "," in text else None
         if amount is None or not ("." in amount["digits"] or "," in amount["digits"]):
             continue
         point, comma = (bool(_DIGITS[mark].fullmatch(amount["digits"])) for mark in ".,")

@@ -1,13 +1,16 @@
 """What a table may be given as."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..errors import TooLarge
 from ..limits import Limits
+from .bounds import BLOCK, outside_quotes, past_limit
+
+__all__ = ["Source", "Upload", "check_json_depth", "is_file", "json_marks", "past_limit"]
 
 
 @dataclass(frozen=True)
@@ -21,39 +24,29 @@ class Upload:
 # A path, an Upload, a list of dicts, a dict of lists or arrays, a pandas or polars frame, or a Table.
 Source = Any
 
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'[]{}"'))
 _SQUARE = bytes.maketrans(b"{}", b"[]")
-_BLOCK = 2**20
 
 
 def is_file(source: Source) -> bool:
     return isinstance(source, str | os.PathLike | Upload)
 
 
-def past_limit(what: str, limit: str, limits: Limits) -> TooLarge:
-    """The refusal for `what`, such as "The table has more rows", which names the limit."""
-    return TooLarge(
-        f"{what} than the limit {limit} allows ({getattr(limits, limit):,}). "
-        f"Send less, or raise the limit (the setting GLR_{limit.upper()})."
-    )
+def json_marks(data: bytes, marks: bytes) -> Iterator[bytes]:
+    """Those of `marks` that are JSON's own, and not inside its strings."""
+    if b"\\" in data:
+        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    return outside_quotes(data, marks)
 
 
 def check_json_depth(data: bytes, limits: Limits) -> None:
     """Refuses JSON that nests too deeply, without parsing it."""
-    if len(data) < _BLOCK and data.count(b"[") + data.count(b"{") <= limits.max_json_depth:
+    if len(data) < BLOCK and data.count(b"[") + data.count(b"{") <= limits.max_json_depth:
         return
-    if b"\\" in data:
-        data = data.replace(b"\\\\", b"").replace(b'\\"', b"")
-    depth, in_string = 0, False
-    for start in range(0, len(data), _BLOCK):
-        # Dropping two adjacent quotes moves no bracket into or out of a string.
-        marks = data[start : start + _BLOCK].translate(_SQUARE, _NOT_STRUCTURE).replace(b'""', b"")
-        pieces = marks.split(b'"')
-        brackets = np.frombuffer(b"".join(pieces[in_string::2]), dtype=np.uint8)
-        in_string ^= len(pieces) % 2 == 0
-        if len(brackets):
-            # "[" is 91 and "]" is 93.
-            depths = depth + np.cumsum(92 - brackets.astype(np.int32))
-            if depths.max() > limits.max_json_depth:
-                raise past_limit("The JSON nests deeper", "max_json_depth", limits)
-            depth = int(depths[-1])
+    depth = 0
+    for brackets in filter(None, json_marks(data, b"[]{}")):
+        # "[" is 91 and "]" is 93.
+        steps = 92 - np.frombuffer(brackets.translate(_SQUARE), dtype=np.int8)
+        depths = steps.cumsum(dtype=np.int32)
+        if depth + depths.max() > limits.max_json_depth:
+            raise past_limit("The JSON nests deeper", "max_json_depth", limits)
+        depth += int(depths[-1])

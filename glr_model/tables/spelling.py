@@ -10,6 +10,8 @@ DateOrder = Literal["dmy", "mdy"]
 
 class Spelling(Frozen):
     decimal_mark: DecimalMark = "."
+    # What followed the numbers, such as "sqft".
+    unit: str | None = None
     date_order: DateOrder | None = None
     # Only in a column of yes and no are "N", "no", false and 0 one level: elsewhere "N" may be north.
     yes_no: bool = False

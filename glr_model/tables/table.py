@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from enum import Enum
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,15 @@ from ..frozen import Floats, Integers
 
 if TYPE_CHECKING:
     import polars as pl
+
+
+class Nested(Enum):
+    """Stands for a list or an object in a cell, which no feature can read."""
+
+    CELL = "[…]"
+
+    def __str__(self) -> str:
+        return self.value
 
 
 @dataclass(frozen=True)
@@ -40,26 +50,48 @@ class Numbers:
         return self.array[spread(len(self), size)].tolist()
 
     @cached_property
-    def floats(self) -> Floats:
-        return self.array.astype(np.float64, copy=False)
-
-    @cached_property
     def distinct(self) -> Distinct:
         array = self.array
-        if array.dtype.kind == "i" and len(array) and int(array.max()) - int(array.min()) < 4 * len(array):
-            # Counting is several times quicker than sorting.
-            offsets = array.astype(np.intp, copy=False) - array.min()
-            present = np.bincount(offsets) > 0
-            return Distinct(
-                (np.flatnonzero(present) + array.min()).tolist(), (np.cumsum(present) - 1)[offsets]
-            )
+        if array.dtype.kind == "i" and len(array):
+            low, high = int(array.min()), int(array.max())
+            if high - low < len(array):
+                # Counting is several times quicker than sorting.
+                offsets = array.astype(np.intp, copy=False) - low
+                present = np.bincount(offsets) > 0
+                return Distinct((np.flatnonzero(present) + low).tolist(), (present.cumsum() - 1)[offsets])
         values, codes = np.unique(array, return_inverse=True)
         return Distinct(values.tolist(), codes)
 
     def series(self) -> "pl.Series":
         import polars as pl
 
-        return pl.Series(self.array, nan_to_null=True)
+        series = pl.Series(self.array, nan_to_null=True)
+        # Whole numbers became floats only to make room for blanks.
+        whole = series.dtype.is_float() and ((series == series.floor()) & (series.abs() < 1e15)).all()
+        return series.cast(pl.Int64) if whole else series
+
+
+@dataclass(frozen=True)
+class Days:
+    """A column that came as dates, each from the year 1 to 9999. NaT is a blank."""
+
+    array: NDArray[np.datetime64]
+
+    def __len__(self) -> int:
+        return len(self.array)
+
+    def sample(self, size: int) -> list[Any]:
+        return self.array[spread(len(self), size)].tolist()
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        values, codes = np.unique(self.array, return_inverse=True)
+        return Distinct(values.tolist(), codes)
+
+    def series(self) -> "pl.Series":
+        import polars as pl
+
+        return pl.Series(self.array)
 
 
 @dataclass(frozen=True)
@@ -102,20 +134,21 @@ class Values:
     def series(self) -> "pl.Series":
         import polars as pl
 
-        texts = [
-            None if v is None else str(v).encode(errors="replace").decode() for v in self.distinct.values
-        ]
+        texts = [None if v is None else str(v).encode(errors="replace").decode() for v in self.distinct.values]
         return pl.Series(texts, dtype=pl.String).gather(self.distinct.codes)
 
 
-Column = Numbers | Text | Values
+Column = Numbers | Days | Text | Values
+# What is wrong with each bad row of a column.
+Problems = dict[int, str]
 
 
+@lru_cache(maxsize=32)
 def spread(length: int, size: int) -> Integers:
     """Up to `size` positions from all over a column, at a stride that no cycle in its rows shares."""
     if length <= size:
         return np.arange(length)
-    return (np.arange(size) * 0.6180339887498949 % 1 * length).astype(np.intp)
+    return np.unique((np.arange(size) * 0.6180339887498949 % 1 * length).astype(np.intp))
 
 
 class Table:
@@ -125,6 +158,8 @@ class Table:
         self.columns = columns
         self.names = list(columns)
         self.separator = separator
+        # A column is parsed to decide its feature and again to read it; this makes the second time free.
+        self.parsed: dict[tuple[object, ...], tuple[Floats, Problems]] = {}
         self._length = length
         self._by_key = {name_key(name): name for name in columns}
 

@@ -4,109 +4,179 @@ import numpy as np
 
 from ..errors import InvalidOption, InvalidTable, quoted
 from ..features import Feature, Schema
+from ..frozen import Floats
 from ..limits import DEFAULT_LIMITS, Limits
 from ..options import TableOptions
-from ..results import Excluded, Ignored
-from ..sales import Inputs, Sales, Training
-from .cells import is_blank, level_key, level_text
-from .columns import read_codes, read_numbers
+from ..results import Ignored, Notice
+from ..sales import Training
+from . import names
+from .columns import parse_numbers
+from .conventions import Conventions
+from .inference import CONSTANT, EMPTY, Unusable, infer, typed_as
+from .leaks import find_leaks
+from .learning import learn, with_range
+from .places import with_coordinates
 from .reading import read_table
+from .roles import Roles, assign_roles, wanted_names
+from .rows import Usable, read_sales, refuse_overflow, usable_rows
 from .source import Source
+from .table import Table
+
+_FEWEST_ROWS = 2
+_MOST_LEAKS_REPORTED = 10
 
 
 def prepare(
     source: Source, options: TableOptions, limits: Limits = DEFAULT_LIMITS, *, truth: str | None = None
 ) -> Training:
-    table = read_table(source, wanted=[options.target or ""], sheet=options.sheet, limits=limits)
+    """Without a target, which is how a table is inspected, the schema's is a placeholder and all are zero."""
+    table = read_table(source, wanted=wanted_names(options, truth), sheet=options.sheet, limits=limits)
+    if not len(table):
+        raise InvalidTable(f"The table has no rows. A fit needs at least {_FEWEST_ROWS} sales.")
+    roles = assign_roles(table, options, truth)
+    conventions = Conventions(table, options)
+    target, weight, eta = (
+        None if name is None else typed_as(table, name, "number", conventions)
+        for name in (roles.target, roles.weight, roles.truth)
+    )
+    usable = usable_rows(table, target, weight)
+    if target is not None:
+        _check_enough(table, target, usable)
 
-    def find(name: str) -> str:
-        if (found := table.find(name)) is None:
-            raise InvalidOption(f"There is no column {quoted(name)}.")
-        return found
+    chosen = options.features is not None
+    features, reasons = [], dict(roles.set_aside)
+    for name in roles.candidates:
+        found = _feature(table, name, roles, conventions, usable, chosen)
+        if isinstance(found, Feature):
+            features.append(found)
+        elif chosen:
+            raise InvalidOption(f"{quoted(name)} cannot be in 'features'. {found.reason}")
+        else:
+            reasons[name] = found.reason
+    features = with_coordinates(features, roles.types)
 
-    def numbers(name: str | None, default: float) -> np.ndarray:
-        return (
-            np.full(len(table), default)
-            if name is None
-            else read_numbers(table, find(name), Feature(name=name, type="number"))[0]
-        )
+    warnings: list[Notice] = []
+    if target is not None:
+        _check_some(features, reasons)
+        leaking, warnings = _leaks(table, features, target.name, usable, may_drop=not chosen)
+        features = [feature for feature in features if feature.name not in leaking]
+        reasons |= leaking
 
-    target, weight = numbers(options.target, 0.0), numbers(options.weight, 1.0)
-    usable = ~np.isnan(target) & (weight > 0)
-    rows, out = np.flatnonzero(usable), np.flatnonzero(~usable)
-    if len(rows) < 2:
-        raise InvalidTable("A fit needs at least 2 rows with a target.")
-    taken = {find(n) for n in (options.target, options.weight, options.group, truth, *options.ignore) if n}
-    types = {find(name): kind for name, kind in options.types.items()}
-    named = {
-        "zip": "zip",
-        "zipcode": "zip",
-        "lat": "latitude",
-        "latitude": "latitude",
-        "long": "longitude",
-        "longitude": "longitude",
-    }
-    features, ignored, values, codes = [], [], [], []
-    for name in map(find, options.features or table.names):
-        if name in taken:
-            continue
-        if name.lower() in ("id", "pid", "order") and not options.features:
-            ignored.append(Ignored(name=name, reason="It identifies the row."))
-            continue
-        given = types.get(name) or named.get(name.lower())
-        for kind in [given] if given else ["number", "date", "category"]:
-            feature = Feature(name=name, type=kind)
-            if feature.is_categorical:
-                distinct = table[name].distinct
-                labels = {
-                    level_key(distinct.values[c], feature): level_text(distinct.values[c])
-                    for c in np.argsort(-distinct.counts, kind="stable")
-                    if not is_blank(distinct.values[c])
-                }
-                features.append(
-                    feature.model_copy(update={"levels": tuple(labels if kind == "zip" else labels.values())})
-                )
-                codes.append(read_codes(table, name, features[-1])[0][rows])
-                break
-            column, problems = read_numbers(table, name, feature)
-            if len(problems) <= 0.1 * len(table) and not np.isnan(column[rows]).all():
-                values.append(column := column[rows])
-                features.append(
-                    Feature(
-                        name=name,
-                        type=kind,
-                        low=np.nanmin(column),
-                        high=np.nanmax(column),
-                        median=np.nanmedian(column),
-                    )
-                )
-                break
-    target = target[rows]
+    placeholder = Feature(name="", type="number")
     schema = Schema(
         features=tuple(features),
-        target=Feature(
-            name=find(options.target) if options.target else "",
-            type="number",
-            low=target.min(),
-            high=target.max(),
-            median=np.median(target),
-        ),
-        sale_date=next((f.name for f in features if f.type == "date"), None),
+        target=(target and with_range(target, usable.target, usable.given_weight)) or placeholder,
+        sale_date=_sale_date(features),
     )
-    inputs = Inputs(
-        np.array(values).reshape(-1, len(rows)), np.array(codes, dtype=np.intp).reshape(-1, len(rows))
-    )
-    group = table[find(options.group)].distinct.codes[rows] if options.group else None
-    excluded = (
-        [Excluded(reason="No usable target or weight.", count=len(out), rows=out[:100].tolist())]
-        if len(out)
-        else []
-    )
+    sales = read_sales(table, schema, usable, roles.group)
     return Training(
         schema,
-        Sales(inputs, target, weight[rows], rows, group),
-        len(rows),
-        truth=numbers(truth, 0)[rows] if truth else None,
-        ignored=ignored,
-        excluded=excluded,
+        sales,
+        len(sales),
+        truth=None if eta is None else _truth(table, eta, usable),
+        ignored=[Ignored(name=name, reason=reasons[name]) for name in table.names if name in reasons],
+        excluded=usable.excluded,
+        warnings=warnings + _stray_cells(table, schema, usable),
     )
+
+
+def _check_enough(table: Table, target: Feature, usable: Usable) -> None:
+    if len(usable.target) >= _FEWEST_ROWS:
+        return
+    problems = parse_numbers(table, target.name, target)[1]
+    causes = [f"Row {row}: {problems[row]}" for row in list(problems)[:1]] or [e["reason"] for e in usable.excluded]
+    raise InvalidTable(
+        f"A fit needs at least {_FEWEST_ROWS} rows with a number in {quoted(target.name)}, and this table has "
+        f"{len(usable.target)} that it can use. {' '.join(causes)}".strip()
+    )
+
+
+def _check_some(features: list[Feature], reasons: dict[str, str]) -> None:
+    if not features:
+        causes = "".join(f" {quoted(name)}: {reason}" for name, reason in list(reasons.items())[:5])
+        raise InvalidTable(
+            f"No column can be used to estimate the target.{causes} Add one, such as the floor area, "
+            "or name one in 'features'."
+        )
+
+
+def _feature(
+    table: Table, name: str, roles: Roles, conventions: Conventions, usable: Usable, chosen: bool
+) -> Feature | Unusable:
+    given = roles.types.get(name)
+    typed = typed_as(table, name, given, conventions) if given else infer(table, name, conventions, required=chosen)
+    if isinstance(typed, Unusable):
+        return typed
+    feature = learn(table, typed, usable)
+    if feature is None:
+        problems = {} if typed.is_categorical else parse_numbers(table, name, typed)[1]
+        refuse_overflow(name, problems)
+        if given and problems:
+            row = min(problems)
+            raise InvalidOption(f"{quoted(name)} cannot have the type {given!r}. Row {row}: {problems[row]}")
+        return EMPTY
+    if given in ("latitude", "longitude") and max(-feature.low, feature.high) > (90 if given == "latitude" else 360):
+        raise InvalidOption(
+            f"{quoted(name)} runs from {feature.low:g} to {feature.high:g}, so it is not a {given} in degrees. "
+            'Give projected coordinates the types "x" and "y".'
+        )
+    if chosen or len(usable.target) < _FEWEST_ROWS:
+        return feature
+    if feature.is_categorical:
+        return feature if len(feature.levels) > 1 else CONSTANT
+    if feature.low < feature.high:
+        return feature
+    if feature.type == "number" and not given and feature.low == 1:
+        # A flag that is 1 or blank.
+        flag = learn(table, typed_as(table, name, "category", conventions), usable)
+        return flag if flag is not None and flag.blank_level is not None else CONSTANT
+    return CONSTANT
+
+
+def _leaks(
+    table: Table, features: list[Feature], target: str, usable: Usable, *, may_drop: bool
+) -> tuple[dict[str, str], list[Notice]]:
+    """The columns to leave out, each with its reason, and warnings about the suspects that stay."""
+    leaks = find_leaks(table, features, target, usable)
+    dropped: dict[str, str] = {}
+    for leak in leaks:
+        if may_drop and leak.culprit and len(dropped) + 1 < len(features):
+            dropped.setdefault(leak.culprit, f"It gives the target away: {leak.describe(target)}.")
+    doubts = {leak.columns: leak.describe(target) for leak in leaks if dropped.keys().isdisjoint(leak.columns)}
+    settled = {*dropped, *(name for columns in doubts for name in columns)}
+    for feature in features:
+        if feature.type == "number" and feature.name not in settled and names.is_price_rate(feature.name):
+            doubts[feature.name,] = f"{quoted(feature.name)} is named like a price per unit of area"
+    advice = "If a column was worked out from the sale price, list it in 'ignore': new houses will not have it."
+    return dropped, [
+        Notice(code="possible_leak", message=f"{doubt}. {advice}", field=columns[0], columns=list(columns))
+        for columns, doubt in list(doubts.items())[:_MOST_LEAKS_REPORTED]
+    ]
+
+
+def _sale_date(features: list[Feature]) -> str | None:
+    ranks = {feature.name: names.sale_date_rank(feature.name) for feature in features if feature.type == "date"}
+    possible = [name for name, rank in ranks.items() if rank > 0]
+    best = max(possible, key=ranks.__getitem__, default=None)
+    return best if best is not None and (ranks[best] > 1 or len(possible) == 1) else None
+
+
+def _truth(table: Table, feature: Feature, usable: Usable) -> Floats:
+    values = np.array(parse_numbers(table, feature.name, feature)[0][usable.rows])
+    if np.isnan(values).any():
+        row = np.arange(len(table))[usable.rows][np.isnan(values)][0]
+        raise InvalidTable(f"Row {row} has no number in {quoted(feature.name)}. Give 'truth' one in every row.")
+    return values
+
+
+def _stray_cells(table: Table, schema: Schema, usable: Usable) -> list[Notice]:
+    notices = []
+    for feature in schema.numeric:
+        problems = parse_numbers(table, feature.name, feature)[1]
+        if problems and len(rows := np.intersect1d(list(problems), np.arange(len(table))[usable.rows])):
+            message = (
+                f"{len(rows):,} of the cells in {quoted(feature.name)} could not be read, and count as unknown. "
+                f"The first is in row {rows[0]}: {problems[rows[0]]}"
+            )
+            notices.append(Notice(code="unreadable_values", message=message, field=feature.name, count=len(rows)))
+    return notices
