@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from . import model_file
+from . import display, model_file
 from .attribution import Attribution
 from .comparables import KeptSales
 from .errors import InvalidModelFile
@@ -110,6 +110,12 @@ class Model:
             reader = Reader(self.schema, unused, self._refuses_negatives, limits)
             self._last_reader[:] = [reader]
         return reader
+
+    def __repr__(self) -> str:
+        return display.as_text(self.stored_card)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.stored_card)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Model.from_bytes, (self.to_bytes(),)
