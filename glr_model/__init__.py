@@ -12,15 +12,17 @@ if TYPE_CHECKING:
     from .fitting import fit, inspect
     from .limits import Limits
     from .model import Model, load
+    from .parallel import cluster
     from .predictions import Predictions
 
-__all__ = ["GLRError", "Limits", "Model", "Predictions", "fit", "inspect", "load"]
+__all__ = ["GLRError", "Limits", "Model", "Predictions", "cluster", "fit", "inspect", "load"]
 
 _HOMES = {
     "GLRError": "errors",
     "Limits": "limits",
     "Model": "model",
     "Predictions": "predictions",
+    "cluster": "parallel",
     "fit": "fitting",
     "inspect": "fitting",
     "load": "model",

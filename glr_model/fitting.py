@@ -15,18 +15,19 @@ from .named.fit import fit_named
 from .options import AutoMap, FitOptions, NamedMap, PolynomialMap, TableOptions
 from .results import Inspection
 from .sales import Training
+from .streaming import prepare_any
 from .tables.source import Source
-from .tables.training import prepare
 
 
 def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = no_progress, **options: Any) -> Model:
     """Fits y ≈ h(x)ᵀw to past sales. The options are those of `FitOptions`; `target` is required.
 
-    A table is a path, a list of dicts, a dict of arrays, or a pandas or polars frame.
+    A table is a path, a list of dicts, a dict of arrays, or a pandas or polars frame. A folder, a glob or an
+    s3:// address is many files, which are streamed.
     """
     parsed = FitOptions.parse(options)
     progress(0.0, "Reading the table")
-    training = prepare(table, parsed, limits)
+    training = prepare_any(table, parsed, limits)
     fitted = fit_map(training, parsed, limits, lambda share, step: progress(0.05 + 0.85 * share, step))
     progress(0.9, "Writing the card")
     schema, predictor = training.schema, fitted.estimator.predictor
@@ -39,7 +40,7 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:
     """The features, types and rows that `fit` would use. The options are those of `TableOptions`."""
-    return inspection(prepare(table, TableOptions.parse(options), limits))
+    return inspection(prepare_any(table, TableOptions.parse(options), limits))
 
 
 def fit_map(training: Training, options: FitOptions, limits: Limits, progress: Progress = no_progress) -> Fit:

@@ -1,0 +1,111 @@
+"""A table in many files gives the model that it would in memory."""
+
+import gzip
+
+import numpy as np
+import polars as pl
+import pytest
+
+import glr_model
+from glr_model.errors import InvalidOption, InvalidTable
+from glr_model.streaming import parts, training
+from tests.support import made_up_sales, weights_of
+
+OPTIONS = {"target": "price", "feature_map": {"kind": "polynomial", "degree": 2}, "target_transform": "log"}
+
+
+@pytest.fixture(autouse=True)
+def small_parts(monkeypatch):
+    monkeypatch.setattr(training, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(parts, "PART_CELLS", 6000)
+    monkeypatch.setattr(parts, "PART_BYTES", 20_000)
+
+
+@pytest.fixture(scope="module")
+def sales():
+    columns = made_up_sales(6000)
+    # What a sample is unlikely to hold: a zip code's only sale, the largest house, a sale with no price.
+    columns["zip"][4321], columns["sqft"][4000], columns["price"][5000] = "60601", 9000, None
+    return pl.DataFrame(columns)
+
+
+@pytest.fixture(scope="module")
+def folder(sales, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sales")
+    sales[:2500].write_parquet(folder / "a.parquet")
+    notes = pl.Series("notes", [f'sale {row}\nof a "fine" house,\n\nas seen' for row in range(3000)])
+    (folder / "b.csv").write_text("Sale prices of 2024\n\n" + sales[2500:5500].with_columns(notes).write_csv())
+    (folder / "more").mkdir()
+    shouted = sales[5500:].rename(str.upper).select(pl.all().exclude("SQFT"), "SQFT")
+    (folder / "more" / "c.csv.gz").write_bytes(gzip.compress(shouted.write_csv().encode()))
+    for stray in ("_SUCCESS", ".b.csv", "readme.md"):
+        (folder / stray).write_text("not sales")
+    return folder
+
+
+def assert_same_model(streamed, whole):
+    assert weights_of(streamed) == pytest.approx(weights_of(whole), rel=1e-8)
+    for fact in ("n_rows", "n_weights", "features", "excluded"):
+        assert streamed.card[fact] == whole.card[fact]
+
+
+def test_a_folder_of_mixed_files(folder, sales):
+    streamed = glr_model.fit(folder, **OPTIONS)
+    assert_same_model(streamed, glr_model.fit(sales, **OPTIONS))
+    assert streamed.card["excluded"][0]["rows"] == [5000]
+    assert streamed.card["held_out"]["n"] < 1200
+    assert streamed.predict([{"sqft": 9000, "beds": 3, "zip": "60601"}]).warnings == {}
+
+
+def test_a_glob(folder, sales):
+    assert_same_model(glr_model.fit(str(folder / "*.parquet"), **OPTIONS), glr_model.fit(sales[:2500], **OPTIONS))
+    assert glr_model.inspect(str(folder / "**" / "*.gz"))["n_rows"] == 500
+
+
+def test_auto_takes_its_weights_from_every_row(folder, sales):
+    fresh = made_up_sales(3000, seed=1)
+    streamed, whole = (glr_model.fit(table, target="price").predict(fresh).value for table in (folder, sales))
+    sampled = glr_model.fit(sales[:1000], target="price").predict(fresh).value
+    assert np.std(np.log(streamed / whole)) < 0.7 * np.std(np.log(sampled / whole))
+
+
+def test_comparables_keep_their_row_numbers(folder, sales):
+    model = glr_model.fit(folder, **OPTIONS, comparables=True)
+    for sale in model.predict(sales[:1], comparables=20)[0]["comparables"]:
+        assert sale["price"] == sales["price"][sale["row"]]
+
+
+def test_a_dask_cluster_gives_the_same_weights(folder):
+    from distributed import LocalCluster
+
+    alone = glr_model.fit(folder, **OPTIONS)
+    settings = {"n_workers": 2, "processes": False, "host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    with LocalCluster(**settings) as workers, glr_model.cluster(workers.scheduler_address):
+        assert weights_of(glr_model.fit(folder, **OPTIONS)) == pytest.approx(weights_of(alone), rel=1e-10)
+        assert workers.scheduler.n_tasks > 10
+
+
+def test_a_malformed_cluster_address_is_a_bad_option():
+    with pytest.raises(InvalidOption, match="No Dask scheduler"), glr_model.cluster("nonsense://127.0.0.1:1"):
+        pass
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("sqft,zip,date,price\n1850,02139,2024-01-05,500000\n", r"second\.csv.*'beds' is missing"),
+        ("sqft;beds;zip;date;price\n1850;3;02139;2024-01-05;500.000,50\n", r"second\.csv.*'price' is spelled unlike"),
+        ("PAR1 and no more", r"Cannot read .*second\.csv"),
+    ],
+)
+def test_a_file_that_does_not_belong_is_named(sales, tmp_path, content, message):
+    sales.write_csv(tmp_path / "first.csv")
+    (tmp_path / "second.csv").write_text(content)
+    with pytest.raises(InvalidTable, match=message):
+        glr_model.fit(tmp_path, **OPTIONS)
+
+
+def test_an_address_with_no_tables_says_so(tmp_path):
+    for address in (tmp_path, str(tmp_path / "*.csv")):
+        with pytest.raises(InvalidTable, match="There is no CSV"):
+            glr_model.fit(address, target="price")
