@@ -1,8 +1,7 @@
 """The weights as users read them: in their own units, with standard errors."""
 
 import math
-import sys
-from fractions import Fraction
+from decimal import Context, Decimal, localcontext
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from ..results import Notice
 from ..terms import Polynomial
 from .least_squares import Solution, level_of
 
-Expansion = list[tuple[int, int | None, Fraction]]
+Expansion = list[tuple[int, int | None, Decimal]]
 
 
 def shown_weights(
@@ -23,7 +22,7 @@ def shown_weights(
     """Also warns of dependent columns, since those are the ones whose weights mean nothing."""
     design = solution.design
     first = design.terms[0] if design.terms else None
-    expansion = list(first.expansion()) if isinstance(first, Polynomial) else []
+    expansion: Expansion = []
     group_shares = _group_shares(solution)
 
     values = np.concatenate([[predictor.intercept], *predictor.weights])
@@ -34,7 +33,10 @@ def shown_weights(
         for slot, span in design.indicators.items():
             extra_digits[0] += solution.shares(slot) @ corrections[0][span][:-1]
     if isinstance(first, Polynomial):
-        values[: 1 + first.width] = _multiply_out(expansion, values[: 1 + first.width], extra_digits)
+        # Comfortably more digits than the refined weights have.
+        with localcontext(Context(prec=50)):
+            expansion = list(first.expansion())
+            values[: 1 + first.width] = _multiply_out(expansion, values[: 1 + first.width], extra_digits)
 
     with np.errstate(over="ignore", invalid="ignore"):
         errors = _weights_of(solution, expansion, solution.factor)
@@ -46,20 +48,13 @@ def shown_weights(
     return ShownWeights(values=values, std_errors=std_errors), _dependence(solution)
 
 
-def _multiply_out(expansion: Expansion, weights: Floats, extra_digits: Floats) -> list[float]:
-    """The intercept and the weights of the raw monomials, in exact arithmetic."""
-    exact = [Fraction(value) + Fraction(extra) for value, extra in zip(weights, extra_digits, strict=False)]
-    totals = [exact[0], *[Fraction(0)] * (len(exact) - 1)]
+def _multiply_out(expansion: Expansion, weights: Floats, extra_digits: Floats) -> Floats:
+    """The intercept and the weights of the raw monomials."""
+    precise = [Decimal(value) + Decimal(extra) for value, extra in zip(weights, extra_digits, strict=False)]
+    totals = [precise[0], *[Decimal(0)] * (len(precise) - 1)]
     for column, raw, coefficient in expansion:
-        totals[0 if raw is None else 1 + raw] += coefficient * exact[1 + column]
-    return [_rounded(total) for total in totals]
-
-
-def _rounded(value: Fraction) -> float:
-    try:
-        return float(value)
-    except OverflowError:
-        return sys.float_info.max if value > 0 else -sys.float_info.max
+        totals[0 if raw is None else 1 + raw] += coefficient * precise[1 + column]
+    return np.nan_to_num(list(map(float, totals)))
 
 
 def _group_shares(solution: Solution) -> Floats:
@@ -81,7 +76,7 @@ def _weights_of(solution: Solution, expansion: Expansion, changes: Floats) -> Fl
     if expansion:
         rows[0][: design.terms[0].width] = 0
     for column, raw, coefficient in expansion:
-        (intercept if raw is None else rows[0][raw])[:] += _rounded(coefficient) * changes[column]
+        (intercept if raw is None else rows[0][raw])[:] += float(coefficient) * changes[column]
     return np.vstack([intercept, *rows])
 
 

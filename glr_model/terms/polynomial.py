@@ -1,11 +1,11 @@
 """Powers of the numeric features and, with interactions, their products."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from fractions import Fraction
+from decimal import Decimal
 from functools import cached_property
-from itertools import combinations_with_replacement, product
+from itertools import combinations_with_replacement
 from typing import Literal
 
 import numpy as np
@@ -57,28 +57,21 @@ class Polynomial(Term):
             for monomial in self._index
         ]
 
-    def expansion(self) -> Iterator[tuple[int, int | None, Fraction]]:
-        """Each column multiplied out, exactly, into monomials of the raw features.
+    def expansion(self) -> Iterator[tuple[int, int | None, Decimal]]:
+        """Each column multiplied out into monomials of the raw features, to the decimal context's precision.
 
         Yields (column, the raw monomial's column or None for the constant, coefficient).
         """
-        centres = [Fraction(centre) for centre in self.scaling.centres.tolist()]
-        scales = [Fraction(scale) for scale in self.scaling.scales.tolist()]
-        for column, monomial in enumerate(self._index):
-            binomials = [
-                [
-                    (
-                        (slot,) * kept,
-                        math.comb(power, kept) * (-centres[slot]) ** (power - kept) / scales[slot] ** power,
-                    )
-                    for kept in range(power + 1)
-                ]
-                for slot, power in Counter(monomial).items()
-            ]
-            for factors in product(*binomials):
-                raw: Monomial = sum((slots for slots, _ in factors), ())
-                first, *others = (coefficient for _, coefficient in factors)
-                yield column, self._index.get(raw), math.prod(others, start=first)
+        slopes = [1 / Decimal(scale) for scale in self.scaling.scales.tolist()]
+        shifts = [-Decimal(centre) * slope for centre, slope in zip(self.scaling.centres.tolist(), slopes, strict=True)]
+        expanded: dict[Monomial, dict[Monomial, Decimal]] = {(): {(): Decimal(1)}}
+        for monomial, column in self._index.items():
+            slot = monomial[-1]
+            expanded[monomial] = coefficients = defaultdict(Decimal)
+            for raw, coefficient in expanded[monomial[:-1]].items():
+                coefficients[raw] += coefficient * shifts[slot]
+                coefficients[*raw, slot] += coefficient * slopes[slot]
+            yield from ((column, self._index.get(raw), coefficient) for raw, coefficient in coefficients.items())
 
     @cached_property
     def _index(self) -> dict[Monomial, int]:
