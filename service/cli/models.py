@@ -1,0 +1,84 @@
+"""The commands on stored models."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from pydantic import Field
+
+from glr_model.options import Options
+from glr_model.tables.source import past_limit
+
+from ..operations import Operations
+from ..options import DEFAULT_MODEL, ModelName, Promotion, Version
+from . import views
+from .options import Call, command
+from .terminal import check_output, say
+
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+
+
+class Choice(Options):
+    model: ModelName = DEFAULT_MODEL
+    version: Version | None = Field(None, description="Default: the live version.")
+
+
+class NamedPromotion(Promotion):
+    model: ModelName = DEFAULT_MODEL
+
+
+class Deletion(Options):
+    model: ModelName
+    version: Version | None = Field(None, description="Default: every version.")
+
+
+class Import(Options):
+    model: ModelName = DEFAULT_MODEL
+    promote: bool = Field(True, description="Make the new version the live one.")
+
+
+@command(Choice)
+def models_command(
+    call: Call,
+    weights: Annotated[bool, typer.Option("--weights", help="Show the weights rather than the card.")] = False,
+) -> None:
+    choice, operations = Choice.parse(dict(call.fields)), Operations(call.settings)
+    if weights:
+        views.show(call, operations.weights(choice.model, choice.version), views.weights)
+    elif call.fields:
+        views.show(call, operations.card(choice.model, choice.version), views.card)
+    else:
+        views.show(call, operations.models(), views.models)
+
+
+@command(NamedPromotion)
+def promote_command(call: Call) -> None:
+    promotion = NamedPromotion.parse(dict(call.fields))
+    card = Operations(call.settings).promote(promotion.model, promotion.version)
+    views.show(call, card, lambda card: [f"Version {card['version']} of {card['model']!r} is live."])
+
+
+@command(Deletion, json=False)
+def delete_command(call: Call) -> None:
+    deletion = Deletion.parse(dict(call.fields))
+    Operations(call.settings).delete(deletion.model, deletion.version)
+    say(f"Deleted {f'version {deletion.version}' if deletion.version else 'every version'} of {deletion.model!r}.")
+
+
+@command(Choice, json=False)
+def export_command(call: Call, output: Output) -> None:
+    choice = Choice.parse(dict(call.fields))
+    check_output(output)
+    loaded = Operations(call.settings).find(choice.model, choice.version)
+    output.write_bytes(loaded.file)
+    say(f"Wrote version {loaded.version} of {loaded.name!r} to {output}.")
+
+
+@command(Import)
+def import_command(
+    call: Call, file: Annotated[Path, typer.Argument(metavar="FILE", help="From `glr export` or `Model.save`.")]
+) -> None:
+    wanted, limits = Import.parse(dict(call.fields)), call.settings.limits
+    if file.stat().st_size > limits.max_bytes:
+        raise past_limit("The file has more bytes", "max_bytes", limits)
+    views.show(call, Operations(call.settings).add(wanted.model, file.read_bytes(), wanted.promote), views.card)

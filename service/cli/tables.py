@@ -1,0 +1,117 @@
+"""The commands that take a table."""
+
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated, Any
+
+import numpy as np
+import typer
+
+import glr_model
+from glr_model.errors import InvalidOption
+from glr_model.options import CompareOptions, TableOptions
+from glr_model.tables.source import Source, Upload
+
+from ..computing import Answer, Computing
+from ..operations import Operations
+from ..options import EvaluateRequest, FitRequest, PredictRequest
+from ..submission import form_options
+from . import views
+from .options import Call, command
+from .terminal import check_output, progress_bar, say, write, write_json
+
+File = Annotated[
+    str, typer.Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON; - for standard input.")
+]  # fmt: skip
+
+
+@command(TableOptions)
+def inspect_command(call: Call, file: File) -> None:
+    views.show(call, _without_store(call).inspect(_table(call, file), _given(call)), views.inspection)
+
+
+@command(FitRequest)
+def fit_command(
+    call: Call,
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="A table; or a folder, quoted glob or s3:// address of many.")
+    ],
+    cluster: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", envvar="GLR_CLUSTER", help="A Dask scheduler to fit on.")
+    ] = None,
+) -> None:
+    table, given, operations = _table(call, file), _given(call), Operations(call.settings)
+    with progress_bar() as progress, glr_model.cluster(cluster) if cluster else nullcontext():
+        card = operations.fit(table, given, progress)
+    views.show(call, card, views.card)
+
+
+@command(PredictRequest, without=["partial"])
+def predict_command(
+    call: Call,
+    file: File,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output.")
+    ] = None,
+) -> None:
+    check_output(output, file)
+    given = _given(call)
+    request = PredictRequest.parse(given)
+    if (request.explain or request.comparables) and not call.as_json:
+        raise InvalidOption("CSV has no place for contributions or comparable sales. Add --json.")
+    answer = Operations(call.settings).predict(_table(call, file), given)
+    if call.as_json:
+        write_json(answer.reply(), output)
+    else:
+        write(answer.predictions.to_csv(), output)
+        say(_tally(answer))
+
+
+@command(EvaluateRequest)
+def evaluate_command(call: Call, file: File) -> None:
+    views.show(call, Operations(call.settings).evaluate(_table(call, file), _given(call)), views.evaluation)
+
+
+@command(CompareOptions)
+def compare_command(call: Call, file: File) -> None:
+    table = _table(call, file)
+    with progress_bar() as progress:
+        comparison = _without_store(call).compare(table, _given(call), progress)
+    views.show(call, comparison, views.comparison)
+
+
+def _given(call: Call) -> dict[str, Any]:
+    return form_options(call.fields, call.settings.limits)
+
+
+def _table(call: Call, file: str) -> Source:
+    # One byte past the limit is enough to be refused. A pipe can be read only once, so its bytes are kept.
+    enough = call.settings.max_bytes + 1
+    if file == "-":
+        return Upload(sys.stdin.buffer.read(enough))
+    if Path(file).is_fifo():
+        with Path(file).open("rb") as pipe:
+            return Upload(pipe.read(enough))
+    return file
+
+
+def _without_store(call: Call) -> Computing:
+    """Opening the store would make its folder, which a command that stores nothing should not leave behind."""
+    return Computing(lambda name, version: Operations(call.settings).find(name, version), call.settings.limits)
+
+
+def _tally(answer: Answer) -> str:
+    predictions = answer.predictions
+    priced = np.count_nonzero(~np.isnan(predictions.value))
+    parts = [
+        f"Estimated {priced:,} of {len(predictions):,} rows with {answer.model!r}, version {answer.version}: "
+        f"the {predictions.estimate}, and a {100 * predictions.level:g}% range."
+    ]
+    if predictions.as_of:
+        parts.append(f"Sale date: {predictions.as_of}.")
+    if warned := len(predictions.warnings):
+        parts.append(f"The column `warnings` has a note on {warned:,}.")
+    if predictions.errors:
+        parts.append(f"The column `error` says why {len(predictions.errors):,} could not be estimated.")
+    return " ".join(parts)

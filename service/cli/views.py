@@ -1,0 +1,113 @@
+"""Each response as paragraphs and tables."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any
+
+from .layout import NO_FIGURE, Grid, amount, figure, print_blocks
+from .options import Call
+from .terminal import write_json
+
+Reply = Mapping[str, Any]
+Blocks = Iterator[str | Grid]
+
+_ROWS_NAMED = 5
+_METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
+    "mdape": ("Median error", lambda value: figure(value, ".1%")),
+    "mape": ("Mean error", lambda value: figure(value, ".1%")),
+    "ppe10": ("Within 10%", lambda value: figure(value, ".1%")),
+    "coverage": ("In range", lambda value: figure(value, ".1%")),
+    "mae": ("MAE", amount),
+    "rmse": ("RMSE", amount),
+    "rmsle": ("RMSLE", lambda value: figure(value, ".4f")),
+    "r2": ("R²", lambda value: figure(value, ".4f")),
+}
+
+
+def show(call: Call, reply: Reply, view: Callable[[Reply], Iterable[str | Grid]]) -> None:
+    if call.as_json:
+        write_json(reply)
+    else:
+        print_blocks(view(reply))
+
+
+def models(reply: Reply) -> Blocks:
+    if not reply["models"]:
+        yield "The store holds no models. Fit one with `glr fit FILE --target COLUMN`."
+    yield Grid(
+        ["Model", ">Live", "Versions"],
+        [
+            [each["model"], each["live"] or NO_FIGURE, each.get("error") or ", ".join(map(str, each["versions"]))]
+            for each in reply["models"]
+        ],
+    )
+
+
+def inspection(reply: Reply) -> Blocks:
+    yield f"A fit would use {reply['n_rows']:,} rows."
+    yield Grid(["Feature", "Type"], [[feature["name"], _type(feature, reply)] for feature in reply["features"]])
+    yield from _left_out(reply)
+
+
+def card(reply: Reply) -> Blocks:
+    state = "live" if reply["live"] == reply["version"] else "not live"
+    target = f"log {reply['target']}" if reply["target_transform"] == "log" else reply["target"]
+    yield (
+        f"Model {reply['model']!r}, version {reply['version']} ({state}): {target} from {reply['n_rows']:,} rows. "
+        f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
+    )
+    yield reply["description"] or ""
+    yield _metrics({"Held out": reply["held_out"], "Training": reply["train"]})
+    types = {feature["name"]: _type(feature, reply) for feature in reply["features"]}
+    importance = reply["importance"]
+    # Coordinates have one importance between them, under a name that is no feature's.
+    names = sorted(types | importance, key=lambda name: -importance.get(name, -1))
+    yield Grid(
+        ["Feature", "Type", ">Importance"],
+        [[name, types.get(name, "coordinates"), figure(importance.get(name), ".1%")] for name in names],
+    )
+    yield from _left_out(reply)
+
+
+def weights(reply: Reply) -> Blocks:
+    yield Grid(
+        ["Term", ">Weight", ">Standard error"],
+        [[each["term"], f"{each['weight']:.10g}", figure(each["std_error"], ".4g")] for each in reply["weights"]],
+    )
+
+
+def evaluation(reply: Reply) -> Blocks:
+    yield _metrics({f"Version {reply['version']}": reply["metrics"]})
+
+
+def comparison(reply: Reply) -> Blocks:
+    yield reply["reason"]
+
+
+def _metrics(columns: Mapping[str, Reply]) -> Grid:
+    return Grid(
+        ["", *(f">{heading}" for heading in columns)],
+        [[label, *(shown(each[name]) for each in columns.values())] for name, (label, shown) in _METRICS.items()],
+    )
+
+
+def _map_name(feature_map: Reply) -> str:
+    return ", ".join(
+        value if name == "kind" else name if value is True else f"{name} {value}"
+        for name, value in feature_map.items()
+        if value not in (None, False) and not isinstance(value, list | dict)
+    )
+
+
+def _type(feature: Reply, reply: Reply) -> str:
+    return "sale date" if feature["name"] == reply["sale_date"] else feature["type"]
+
+
+def _left_out(reply: Reply) -> Blocks:
+    yield Grid(["Ignored column", "Why"], [[each["name"], each["reason"]] for each in reply.get("ignored", [])])
+    yield Grid([">Rows left out", "Why", "Which (from 0)"], map(_exclusion, reply["excluded"]))
+    yield "\n".join(f"Warning: {notice['message']}" for notice in reply.get("warnings", []))
+
+
+def _exclusion(excluded: Reply) -> list[str]:
+    rows = ", ".join(map(str, excluded["rows"][:_ROWS_NAMED])) + (", …" if excluded["count"] > _ROWS_NAMED else "")
+    return [f"{excluded['count']:,}", excluded["reason"], rows]

@@ -1,0 +1,77 @@
+"""The operations on a table. They only read models, so they can run in any process."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import glr_model
+from glr_model.fitted import Progress, no_progress
+from glr_model.limits import Limits
+from glr_model.options import CompareOptions, TableOptions
+from glr_model.predictions import Predictions
+from glr_model.results import Inspection
+from glr_model.tables.source import Source
+
+from .options import EvaluateRequest, FitRequest, PredictRequest
+from .replies import Estimates
+from .storage.cache import Loaded
+
+Given = Mapping[str, Any]  # options, not yet validated
+Find = Callable[[str, int | None], Loaded]
+
+
+class Trained(NamedTuple):
+    """A model that is not in the store yet."""
+
+    name: str
+    file: bytes
+    promote: bool
+
+
+class Answer(NamedTuple):
+    model: str
+    version: int
+    predictions: Predictions
+
+    def reply(self, as_columns: bool = False) -> Estimates:
+        return {"model": self.model, "version": self.version, **self.predictions.reply(as_columns)}
+
+
+class Computing:
+    def __init__(self, find: Find, limits: Limits) -> None:
+        self.find, self.limits = find, limits
+
+    def train(self, table: Source, given: Given, progress: Progress = no_progress) -> Trained:
+        request = FitRequest.parse(given)
+        options = _without(given, "model", "promote")
+        model = glr_model.fit(table, limits=self.limits, progress=progress, **options)
+        return Trained(request.model, model.to_bytes(), request.promote)
+
+    def inspect(self, table: Source, given: Given) -> Inspection:
+        TableOptions.parse(given)
+        return glr_model.inspect(table, limits=self.limits, **given)
+
+    def compare(self, table: Source, given: Given, progress: Progress = no_progress) -> dict[str, Any]:
+        CompareOptions.parse(given)
+        return dict(glr_model.compare(table, limits=self.limits, progress=progress, **given))
+
+    def predict(self, table: Source, given: Given) -> Answer:
+        request = PredictRequest.parse(given)
+        return self.answer(self.find(request.model, request.version), table, request)
+
+    def answer(self, loaded: Loaded, table: Source, request: PredictRequest) -> Answer:
+        return Answer(loaded.name, loaded.version, loaded.model.answer(table, request, self.limits))
+
+    def evaluate(self, table: Source, given: Given) -> dict[str, Any]:
+        request = EvaluateRequest.parse(given)
+        loaded = self.find(request.model, request.version)
+        other = None if request.against is None else self.find(request.model, request.against).model
+        options = _without(given, "model", "version", "against")
+        evaluation = loaded.model.evaluate(table, against=other, limits=self.limits, **options)
+        reply: dict[str, Any] = {"model": loaded.name, "version": loaded.version, **evaluation}
+        if other is not None:
+            reply["against"] = {"version": request.against, **reply["against"]}
+        return reply
+
+
+def _without(given: Given, *names: str) -> dict[str, Any]:
+    return {name: value for name, value in given.items() if name not in names}

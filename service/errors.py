@@ -1,0 +1,81 @@
+"""Every way in which the service, as opposed to the library, refuses or fails.
+
+GLRError
+└── ServiceError
+    ├── InvalidSetting     the service cannot start as it is set up
+    ├── InvalidBody        neither a JSON object nor a form with a file
+    ├── Unauthorized       no key, or a wrong one
+    ├── Forbidden          the key, host or origin may not do this
+    ├── ModelNotFound      no such model or version
+    ├── VersionIsLive      the live version cannot be deleted alone
+    ├── JobNotFound
+    ├── Busy               the queue is full
+    ├── TimedOut           a job ran past its time limit
+    ├── Interrupted        a job's process or server stopped
+    ├── Crashed            a fault of ours, in a job's process
+    ├── ModelDamaged       a stored file is not what was written
+    └── StoreUnavailable   the store cannot be read or written
+        └── StoreFull
+"""
+
+from glr_model.errors import GLRError
+
+
+class ServiceError(GLRError):
+    """The message names the cause and the fix."""
+
+
+class InvalidSetting(ServiceError):
+    code = "invalid_setting"
+
+
+class InvalidBody(ServiceError):
+    code = "invalid_body"
+
+
+class Unauthorized(ServiceError):
+    code = "unauthorized"
+
+
+class Forbidden(ServiceError):
+    code = "forbidden"
+
+
+class ModelNotFound(ServiceError):
+    code = "model_not_found"
+
+
+class VersionIsLive(ServiceError):
+    code = "version_is_live"
+
+
+class JobNotFound(ServiceError):
+    code = "job_not_found"
+
+
+class Busy(ServiceError):
+    code = "busy"
+
+
+class TimedOut(ServiceError):
+    code = "timed_out"
+
+
+class Interrupted(ServiceError):
+    code = "interrupted"
+
+
+class Crashed(ServiceError):
+    code = "internal_error"
+
+
+class ModelDamaged(ServiceError):
+    code = "model_damaged"
+
+
+class StoreUnavailable(ServiceError):
+    code = "store_unavailable"
+
+
+class StoreFull(StoreUnavailable):
+    code = "store_full"

@@ -1,0 +1,1 @@
+"""The HTTP interface: `gate` sees every request, `predict` answers /predict, and FastAPI the rest."""

@@ -1,0 +1,156 @@
+"""The OpenAPI document.
+
+Routes read and write bytes themselves, so they only name their types here. The schemas are made when
+the document is first asked for, which keeps them out of the server's start.
+"""
+
+import copy
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Response
+from fastapi.openapi.utils import get_openapi
+from pydantic import TypeAdapter
+
+from glr_model.options import CompareOptions, TableOptions
+
+from .. import replies
+from ..options import EvaluateRequest, FitRequest, PredictRequest, Promotion
+from ..submission import LIST_OPTIONS, OBJECT_OPTIONS
+from .access import PUBLIC_PATHS
+from .examples import BODIES
+from .gate import PROBLEM_JSON
+
+Schema = dict[str, Any]
+
+_DESCRIPTION = """
+House-price estimates, each with a range. Fit a model on your sales, then ask it for prices.
+
+Every call that takes a table takes JSON (`rows` or `columns`, with the options beside them) or a form
+(`file`, with the options as fields). The examples work in order on an empty server.
+"""
+_TABLE_OPTIONS = {
+    "Fit": FitRequest,
+    "Predict": PredictRequest,
+    "Evaluate": EvaluateRequest,
+    "Inspect": TableOptions,
+    "Compare": CompareOptions,
+}
+_ERRORS = {
+    401: "The key is missing or wrong.",
+    403: "The key, host or origin may not do this.",
+    404: "There is no such model, version or job.",
+    409: "The version is live.",
+    413: "Past one of the limits, which `detail` names.",
+    422: "The table or an option is wrong; `detail` says how.",
+    429: "The queue is full. Try again after `Retry-After` seconds.",
+    503: "The store is away, a stored file is damaged, or the job was interrupted.",
+    507: "The store's disk is full.",
+}
+_TABLES = {
+    "rows": {
+        "description": "The table, as an object per row. Send this or `columns`.",
+        "type": "array",
+        "items": {"type": "object", "additionalProperties": True},
+    },
+    "columns": {
+        "description": "The table, as a list per column.",
+        "type": "object",
+        "additionalProperties": {"type": "array", "items": {}},
+    },
+}
+BINARY = {"type": "string", "format": "binary"}
+
+
+def named(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def json_of(name: str, description: str) -> Schema:
+    """A response whose type is in `replies`."""
+    return {"description": description, "content": {"application/json": {"schema": named(name)}}}
+
+
+def described(successes: dict[int, Schema], *errors: int, body: Schema | None = None) -> dict[str, Any]:
+    """A route's arguments: its responses, the first being the usual one, and its body's content."""
+    problem = {PROBLEM_JSON: {"schema": named("Problem")}}
+    failures = {status: {"description": _ERRORS[status], "content": problem} for status in sorted(errors)}
+    return {
+        "status_code": next(iter(successes)),
+        "response_class": Response,
+        "responses": successes | failures,
+        "openapi_extra": body and {"requestBody": {"required": True, "content": body}},
+    }
+
+
+def json_body(name: str, example: str) -> Schema:
+    return {"application/json": {"schema": named(name), "example": BODIES[example]}}
+
+
+def table_body(call: str) -> Schema:
+    return json_body(f"{call}Request", call.lower()) | {"multipart/form-data": {"schema": named(f"{call}Form")}}
+
+
+def document(app: FastAPI) -> Schema:
+    spec = get_openapi(title=app.title, version=version("glr-service"), description=_DESCRIPTION, routes=app.routes)
+    spec["components"] = {
+        "schemas": _schemas(),
+        "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "If the server has one."}},
+    }
+    for path, operations in spec["paths"].items():
+        for operation in operations.values():
+            operation["security"] = [] if path in PUBLIC_PATHS else [{"key": []}, {}]
+            operation["responses"] = dict(sorted(operation["responses"].items()))
+            for parameter in operation.get("parameters", []):
+                parameter["schema"] = _never_null(parameter["schema"])
+    return spec
+
+
+def _schemas() -> dict[str, Schema]:
+    types = [*_TABLE_OPTIONS.values(), Promotion, *replies.documented_types()]
+    _, found = TypeAdapter.json_schemas(
+        [(index, "validation", TypeAdapter(kind)) for index, kind in enumerate(types)],
+        ref_template="#/components/schemas/{model}",
+    )
+    schemas: dict[str, Schema] = found["$defs"]
+    for call, kind in _TABLE_OPTIONS.items():
+        options = schemas.pop(kind.__name__)
+        options.pop("description", None)
+        schemas[f"{call}Form"] = _as_form(options) | {"title": f"{call}Form"}
+        schemas[f"{call}Request"] = options | {
+            "title": f"{call}Request",
+            "properties": _TABLES | options["properties"],
+        }
+    for schema in schemas.values():
+        for name, field in schema.get("properties", {}).items():
+            _describe_default(name, field, schema)
+    return dict(sorted(schemas.items()))
+
+
+def _describe_default(name: str, field: Schema, owner: Schema) -> None:
+    """Client generators make a field with a default a required one, so defaults go in the description."""
+    default = field.pop("default", None)
+    if name == "kind" and "const" in field:
+        owner["required"] = ["kind", *owner.get("required", [])]
+    elif default not in (None, [], {}):
+        field["description"] = f"{field.get('description', '')} Default: `{replies.to_json(default).decode()}`.".strip()
+
+
+def _as_form(options: Schema) -> Schema:
+    fields = {"file": BINARY | {"description": "CSV, TSV, Excel, Parquet, JSON or JSON Lines, gzipped or not."}}
+    for name, field in copy.deepcopy(options["properties"]).items():
+        if name in LIST_OPTIONS + OBJECT_OPTIONS:
+            field = {"type": "string", "description": f"{field['description']} As JSON text."}
+        # Without an example, /docs would fill each box with a placeholder and send it.
+        example = BODIES["fit"].get(name, "")
+        fields[name] = _never_null(field) | {"example": example}
+    return options | {"properties": fields, "required": ["file", *options.get("required", [])]}
+
+
+def _never_null(schema: Schema) -> Schema:
+    """A URL or a form has no null: an option is given or left out."""
+    choices = [choice for choice in schema.get("anyOf", []) if choice != {"type": "null"}]
+    if not choices:
+        return schema
+    rest = {key: value for key, value in schema.items() if key != "anyOf"}
+    return rest | (choices[0] if len(choices) == 1 else {"anyOf": choices})

@@ -1,0 +1,69 @@
+"""What one serving process holds, and the chores that keep it current."""
+
+import asyncio
+import multiprocessing
+import signal
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Annotated
+
+from fastapi import Depends, Request
+
+from ..errors import StoreUnavailable
+from ..jobs.pool import Pool
+from ..jobs.runner import JobRunner
+from ..logs import log_fault
+from ..operations import Operations
+from ..settings import Settings
+from ..storage.beacon import Beacon
+
+_SWEEP_SECONDS = 3600
+_LEAST_TABLE_QUEUE = 64
+
+
+class Runtime:
+    def __init__(self, settings: Settings, beacon: Beacon) -> None:
+        self.settings, self.limits = settings, settings.limits
+        self.operations = Operations(settings, beacon)
+        self.jobs = JobRunner(self.operations, settings)
+        # Files and large batches have workers of their own, so that they never wait behind a fit.
+        self.tables = Pool(self.operations, settings, max(settings.job_queue, _LEAST_TABLE_QUEUE))
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        chores = [asyncio.create_task(chore()) for chore in (self._follow_store, self._tidy, self._sweep)]
+        yield
+        for chore in chores:
+            chore.cancel()
+        await self.tables.close()
+        await self.jobs.close()
+
+    async def _follow_store(self) -> None:
+        while True:
+            await asyncio.sleep(self.settings.refresh_seconds)
+            try:
+                await asyncio.to_thread(self.operations.cache.refresh)
+            except Exception as error:
+                log_fault(error)
+
+    async def _tidy(self) -> None:
+        supervisor = multiprocessing.parent_process()
+        while supervisor is None or supervisor.is_alive():
+            await asyncio.sleep(0.5)
+            self.tables.retire_idle()
+            self.jobs.pool.retire_idle()
+        # A worker that outlived its supervisor would hold the port against the next start.
+        signal.raise_signal(signal.SIGTERM)
+
+    async def _sweep(self) -> None:
+        while True:
+            with suppress(StoreUnavailable):
+                await asyncio.to_thread(self.jobs.records.sweep)
+            await asyncio.sleep(_SWEEP_SECONDS)
+
+
+async def _runtime(request: Request) -> Runtime:
+    return request.app.state.runtime
+
+
+Serving = Annotated[Runtime, Depends(_runtime)]

@@ -1,0 +1,157 @@
+"""A bounded queue in front of worker processes, which start when needed and stay warm for a while."""
+
+import asyncio
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from time import monotonic
+from typing import Any
+
+from glr_model.errors import GLRError
+from glr_model.fitted import Progress, no_progress
+
+from ..computing import Computing
+from ..errors import Busy, Crashed, Interrupted, TimedOut
+from ..logs import log
+from ..settings import Settings
+from ..submission import Submission
+from .tasks import Task
+
+_IDLE_SECONDS = 300
+# A process keeps much of the memory that a large table took; ending it gives that back.
+_LARGE_BYTES = 64 * 2**20
+
+
+class _Worker:
+    """The server's end of `worker.py`."""
+
+    def __init__(self) -> None:
+        # -P: a folder named `service` in the working directory must not be imported in place of ours.
+        command = [sys.executable, "-P", "-m", "service.jobs.worker"]
+        # Its own session keeps Ctrl-C from it: the server decides when it stops.
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        self.idle_since = monotonic()
+
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> None:
+        self._process.kill()
+
+    def run(self, task: Task, submission: Submission, computing: Computing, progress: Progress) -> Any:
+        assert self._process.stdout
+        try:
+            self._send((task, submission, computing.limits))
+            while True:
+                kind, content = pickle.load(self._process.stdout)
+                if kind == "progress":
+                    progress(*content)
+                elif kind == "find":
+                    self._send(_find(computing, *content))
+                else:
+                    break
+        except (EOFError, OSError, pickle.UnpicklingError):
+            self.close()
+            raise Interrupted(
+                "The job's process died, most likely for lack of memory, and nothing was changed. "
+                "Send less, or give the service more memory."
+            ) from None
+        if kind == "fault":
+            log("fault", "error", traceback=content)
+            raise Crashed("The job failed, and nothing was changed. The log says where; please report it.")
+        if kind == "refused":
+            raise content
+        return content
+
+    def close(self) -> None:
+        with suppress(OSError), self._process:
+            self.kill()
+        self._process.wait()
+
+    def _send(self, message: Any) -> None:
+        assert self._process.stdin
+        pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
+        self._process.stdin.flush()
+
+
+def _find(computing: Computing, name: str, version: int | None, held: list[str]) -> Any:
+    try:
+        loaded = computing.find(name, version)
+    except GLRError as error:
+        return error
+    return loaded.version, loaded.file_id, None if loaded.file_id in held else loaded.file
+
+
+class Pool:
+    """Used only from the event loop."""
+
+    def __init__(self, computing: Computing, settings: Settings, queue_length: int) -> None:
+        self._computing, self._seconds = computing, settings.job_seconds
+        self._room = settings.job_workers + queue_length
+        self._turns = asyncio.Semaphore(settings.job_workers)
+        # Twice as many, as a thread whose worker was killed may take a moment to notice.
+        self._threads = ThreadPoolExecutor(2 * settings.job_workers)
+        self._admitted: set[asyncio.Task[Any]] = set()
+        self._idle: list[_Worker] = []
+
+    def check_room(self) -> None:
+        if len(self._admitted) >= self._room:
+            raise Busy("The queue is full. Try again shortly, or raise GLR_JOB_QUEUE or GLR_JOB_WORKERS.")
+
+    def submit(self, task: Task, submission: Submission, progress: Progress = no_progress) -> asyncio.Task[Any]:
+        """Cancelling what this returns kills the task's process."""
+        self.check_room()
+        running = asyncio.create_task(self._run(task, submission, progress))
+        self._admitted.add(running)
+        running.add_done_callback(self._admitted.discard)
+        return running
+
+    async def _run(self, task: Task, submission: Submission, progress: Progress) -> Any:
+        async with self._turns:
+            progress(0.0, "Starting")
+            worker, reusable = self._take_worker(), False
+            try:
+                async with asyncio.timeout(self._seconds):
+                    result = await asyncio.get_running_loop().run_in_executor(
+                        self._threads, worker.run, task, submission, self._computing, progress
+                    )
+                reusable = True
+                return result
+            except GLRError as error:
+                reusable = not isinstance(error, Crashed | Interrupted)
+                raise
+            except TimeoutError:
+                raise TimedOut(
+                    f"The job was stopped at its time limit of {self._seconds:g} seconds. "
+                    "Send less, choose a simpler feature map, or raise GLR_JOB_SECONDS."
+                ) from None
+            finally:
+                if reusable and len(submission.data) < _LARGE_BYTES:
+                    worker.idle_since = monotonic()
+                    self._idle.append(worker)
+                else:
+                    self._retire(worker)
+
+    def _take_worker(self) -> _Worker:
+        while self._idle:
+            worker = self._idle.pop()
+            if worker.is_alive():
+                return worker
+            self._retire(worker)
+        return _Worker()
+
+    def _retire(self, worker: _Worker) -> None:
+        worker.kill()
+        self._threads.submit(worker.close)
+
+    def retire_idle(self, seconds: float = _IDLE_SECONDS) -> None:
+        while self._idle and monotonic() - self._idle[0].idle_since >= seconds:
+            self._retire(self._idle.pop(0))
+
+    async def close(self) -> None:
+        for running in self._admitted:
+            running.cancel()
+        await asyncio.gather(*self._admitted, return_exceptions=True)
+        self.retire_idle(0)

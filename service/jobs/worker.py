@@ -1,0 +1,96 @@
+"""A worker process: `python -m service.jobs.worker`.
+
+It reads tasks from standard input and writes what becomes of them to standard output, pickled; only
+its own server is at the other end. It never touches the store, so killing it can harm nothing.
+
+    server → (task, submission, limits)
+    worker → ("progress", (share, step))                   any number of times
+    worker → ("find", (name, version, ids of files held))  the server answers with the model
+    worker → ("done", result), ("refused", error) or ("fault", traceback)
+"""
+
+import os
+import pickle
+import queue
+import sys
+import threading
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, Any
+
+from glr_model.errors import GLRError
+
+from ..computing import Computing
+from ..errors import Interrupted
+from ..logs import describe_fault
+from ..storage.cache import Loaded, open_own_file
+
+_MODELS_HELD = 2
+
+
+class _Server:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self._outgoing, self._sending = outgoing, threading.Lock()
+        self._inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._held: dict[str, Loaded] = {}
+        threading.Thread(target=self._listen, args=[incoming], daemon=True).start()
+
+    def _listen(self, incoming: IO[bytes]) -> None:
+        try:
+            while True:
+                self._inbox.put(pickle.load(incoming))
+        finally:
+            # The pipe closes however the server ends, so no fit outlives it.
+            os._exit(0)
+
+    def _send(self, kind: str, content: Any) -> None:
+        with self._sending:
+            pickle.dump((kind, content), self._outgoing, pickle.HIGHEST_PROTOCOL)
+            self._outgoing.flush()
+
+    def _find(self, name: str, version: int | None) -> Loaded:
+        self._send("find", (name, version, list(self._held)))
+        found = self._inbox.get()
+        if isinstance(found, GLRError):
+            raise found
+        number, file_id, file = found
+        if file_id not in self._held:
+            self._held[file_id] = Loaded(name, number, file_id, b"", open_own_file(file))
+            if len(self._held) > _MODELS_HELD:
+                del self._held[next(iter(self._held))]
+        return self._held[file_id]
+
+    def run_next_task(self) -> None:
+        task, submission, limits = self._inbox.get()
+        computing = Computing(self._find, limits)
+        try:
+            result = task(computing, submission, lambda share, step: self._send("progress", (share, step)))
+        except GLRError as error:
+            self._send("refused", error)
+        except MemoryError:
+            self._send("refused", Interrupted("The job ran out of memory. Send less, or give it more."))
+        except BaseException as error:  # a panic in a Rust library is no Exception
+            self._send("fault", describe_fault(error))
+        else:
+            self._send("done", result)
+
+
+def _give_way_to_serving() -> None:
+    """Predictions get the CPU first, and if memory runs out the kernel kills this process first."""
+    if os.name == "posix":
+        os.nice(10)
+    with suppress(OSError):
+        Path("/proc/self/oom_score_adj").write_text("1000")
+
+
+def main() -> None:
+    outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not land among the pickles
+    _give_way_to_serving()
+    server = _Server(sys.stdin.buffer, outgoing)
+    while True:
+        server.run_next_task()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,95 @@
+"""Everything that the service does, whatever the transport. Each returns the body of its HTTP response."""
+
+from typing import Any
+
+from glr_model.fitted import Progress, no_progress
+from glr_model.model import Model
+from glr_model.tables.source import Source
+
+from .computing import Computing, Given, Trained
+from .errors import ModelDamaged
+from .options import checked_name
+from .replies import ModelCard, Models, ModelSummary, Weights
+from .settings import Settings
+from .storage.beacon import Beacon
+from .storage.cache import ModelCache, open_own_file
+from .storage.registry import Record, Registry
+from .storage.store import Store
+
+
+class Operations(Computing):
+    """A `version` of None is the live one. Every refusal is a `GLRError`."""
+
+    def __init__(self, settings: Settings, beacon: Beacon | None = None) -> None:
+        self.store = Store(settings.store)
+        self._registry = Registry(self.store)
+        self._beacon = beacon or Beacon()
+        self.cache = ModelCache(self._registry, self._beacon, settings.cache_bytes)
+        super().__init__(self.cache.get, settings.limits)
+
+    def fit(self, table: Source, given: Given, progress: Progress = no_progress) -> ModelCard:
+        return self.keep(self.train(table, given, progress))
+
+    def keep(self, trained: Trained) -> ModelCard:
+        return self._add(trained.name, trained.file, open_own_file(trained.file), trained.promote)
+
+    def add(self, name: str, file: bytes, promote: bool = True) -> ModelCard:
+        """Stores a model file as a new version, unless it would not load."""
+        return self._add(checked_name(name), file, Model.from_bytes(file, limits=self.limits), promote)
+
+    def promote(self, name: str, version: int) -> ModelCard:
+        # Loaded first, so that a damaged version never goes live.
+        loaded, _ = self.cache.fetch(name, version)
+        try:
+            return _card(self._registry.promote(name, version), version, loaded.model)
+        finally:
+            self._beacon.signal()
+
+    def delete(self, name: str, version: int | None = None) -> None:
+        """Here a `version` of None is the whole model."""
+        try:
+            self._registry.delete(name, version)
+        finally:
+            self._beacon.signal()
+
+    def models(self) -> Models:
+        summaries: list[ModelSummary] = []
+        for name in self._registry.names():
+            try:
+                record = self._registry.record(name)
+            except ModelDamaged as error:
+                summaries.append({"model": name, "live": None, "versions": [], "error": str(error)})
+                continue
+            if record.files:
+                summaries.append({"model": name, "live": record.live, "versions": record.versions})
+        return {"models": summaries}
+
+    def card(self, name: str, version: int | None = None) -> ModelCard:
+        loaded, record = self.cache.fetch(name, version)
+        return _card(record, loaded.version, loaded.model)
+
+    def weights(self, name: str, version: int | None = None) -> Weights:
+        loaded = self.find(name, version)
+        return {"model": name, "version": loaded.version, "weights": loaded.model.weights()}
+
+    def row_schema(self, name: str, version: int | None = None) -> dict[str, Any]:
+        return self.find(name, version).model.row_schema()
+
+    def _add(self, name: str, file: bytes, model: Model, promote: bool) -> ModelCard:
+        try:
+            record = self._registry.add(name, file, promote=promote)
+        finally:
+            # A write that was not acknowledged may still have happened.
+            self._beacon.signal()
+        self.cache.hold(record, record.last_version, file, model)
+        return _card(record, record.last_version, model)
+
+
+def _card(record: Record, version: int, model: Model) -> ModelCard:
+    return {
+        "model": record.model,
+        "version": version,
+        **model.card,
+        "live": record.live,
+        "versions": record.versions,
+    }

@@ -1,0 +1,102 @@
+"""The shapes of the service's answers: the library's, with the model that they came from."""
+
+from typing import Any, Literal, NotRequired
+
+import orjson
+from typing_extensions import TypedDict
+
+from glr_model.errors import RowError
+from glr_model.results import Card, Inspection, PredictionReply, Weight
+
+
+def to_json(reply: Any) -> bytes:
+    return orjson.dumps(reply, option=orjson.OPT_SERIALIZE_NUMPY)
+
+
+class Versioned(TypedDict):
+    model: str
+    version: int
+
+
+class ModelCard(Versioned, Card):
+    """What a version was fitted on, and how good it is."""
+
+    live: int | None
+    versions: list[int]
+
+
+class Estimates(Versioned, PredictionReply):
+    """One prediction per row, in order."""
+
+
+class Weights(Versioned):
+    weights: list[Weight]
+
+
+class ModelSummary(TypedDict):
+    """`error` says why a model whose record is damaged lists no versions."""
+
+    model: str
+    live: int | None
+    versions: list[int]
+    error: NotRequired[str]
+
+
+class Models(TypedDict):
+    models: list[ModelSummary]
+
+
+class Problem(TypedDict):
+    """An error (RFC 9457). `code` is stable, and `detail` names the cause and the fix."""
+
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: NotRequired[list[RowError]]
+
+
+class Job(TypedDict):
+    """A fit or comparison. `progress` runs from 0 to 1; `result` is what the call would have answered."""
+
+    id: str
+    kind: str
+    status: Literal["queued", "running", "done", "failed", "cancelled"]
+    progress: float
+    step: str
+    result: NotRequired[dict[str, Any]]
+    error: NotRequired[Problem]
+
+
+class Health(TypedDict):
+    status: Literal["ok"]
+
+
+class Readiness(TypedDict):
+    status: Literal["ready"]
+    store: Literal["ok", "unavailable"]
+
+
+class ModelEvaluation(Versioned):
+    """How well a version did on sales whose prices are known."""
+
+
+class Comparison(TypedDict):
+    """Which map is better, and why."""
+
+
+def documented_types() -> list[Any]:
+    """Those that routes name in the OpenAPI document."""
+    return [
+        ModelCard,
+        Estimates,
+        ModelEvaluation,
+        Inspection,
+        Comparison,
+        Weights,
+        Models,
+        Job,
+        Problem,
+        Health,
+        Readiness,
+    ]
