@@ -23,7 +23,7 @@ def check_shape(rows: int, columns: int, limits: Limits) -> None:
         raise past_limit("The table has more rows", "max_rows", limits)
     if columns > limits.max_columns:
         raise past_limit("The table has more columns", "max_columns", limits)
-    if rows * columns > limits.max_cells:
+    if max(rows, 0) * columns > limits.max_cells:
         raise past_limit("The table has more cells (rows × columns)", "max_cells", limits)
 
 

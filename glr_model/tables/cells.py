@@ -45,6 +45,7 @@ YES_NO = dict.fromkeys(("yes", "y", "true", "t", "oui", "ja", "si", "sí", "vrai
     ("no", "n", "false", "f", "non", "nein", "nee", "faux", "falsch"), "no"
 )
 
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\xad"))
 _DECIMAL = re.compile(r"(-?)([0-9]+)(?:,([0-9]{1,2})|\.([0-9]+))?")
 _ZIP = re.compile(r"([0-9]{1,5})(?:[.,]0+|-|[-+ ] ?[0-9]{4})?|([0-9]{4,5})[0-9]{4}(?:\.0+)?")
 _ZIP_PLUS_FOUR = re.compile(r"[0-9]{3} [0-9]{4}|[0-9]{3}-[0-9]{4}")
@@ -109,7 +110,11 @@ def level_key(value: object, feature: "Feature") -> str | None:
         return value
     if is_blank(value):
         return None
-    text = level_text(value).casefold()
+    text = level_text(value)
+    if not text.isascii():
+        text = " ".join(unicodedata.normalize("NFKC", text.translate(_INVISIBLE)).split())
+    # "Elm St." is "Elm St".
+    text = text.casefold().rstrip(". ") or text
     if feature.type == "zip":
         if isinstance(value, bool):
             raise ValueError(f"{quoted(value)} is not a postal code. Give it as text, like '02139'.")

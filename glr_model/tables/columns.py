@@ -12,7 +12,7 @@ from ..sales import MISSING, UNSEEN
 from .cells import LARGEST, day_number, level_key, number
 from .conventions import marked_cells, orders_in
 from .spelling import DecimalMark
-from .table import Column, Days, Distinct, Numbers, Problems, Table, Text
+from .table import Column, Days, Distinct, Numbers, Problems, Table, Text, Values
 
 _Read = TypeVar("_Read")
 _FEW = 2_000
@@ -34,7 +34,7 @@ def parse_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, 
 def read_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, Problems]:
     """`parse_numbers` for a table other than the training one, which may have a convention of its own."""
     cells, (values, problems) = table[column], parse_numbers(table, column, feature)
-    if isinstance(cells, Text) and (other := _other_convention(cells, feature, values, problems)):
+    if isinstance(cells, Text | Values) and (other := _other_convention(cells, feature, values, problems)):
         return parse_numbers(table, column, other)
     return values, problems
 
@@ -111,7 +111,7 @@ def _simple_amounts(cells: Text, mark: DecimalMark) -> Floats:
     return np.where(simple.to_numpy(), bare.cast(float, strict=False).to_numpy(), np.nan)
 
 
-def _other_convention(cells: Text, feature: Feature, values: Floats, problems: Problems) -> Feature | None:
+def _other_convention(cells: Text | Values, feature: Feature, values: Floats, problems: Problems) -> Feature | None:
     """The feature as this file spells it, where that is plainly not as the training file did."""
     spelling = feature.spelling
     if feature.type == "date":
@@ -127,7 +127,7 @@ def _other_convention(cells: Text, feature: Feature, values: Floats, problems: P
         return None
     spelling = spelling.model_copy(update={"decimal_mark": "," if spelling.decimal_mark == "." else "."})
     other = feature.model_copy(update={"spelling": spelling})
-    sample = Distinct(marked_cells(cells).sample(200), np.arange(0))
+    sample = Distinct((marked_cells(cells) if isinstance(cells, Text) else cells).sample(200), np.arange(0))
 
     def plausible(candidate: Feature) -> int:
         numbers, _ = read_distinct(sample, lambda value: number(value, candidate), np.nan)

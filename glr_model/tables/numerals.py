@@ -11,7 +11,7 @@ _CURRENCY = (
 )
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<open>\()? ?(?P<inner_sign>[-+]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?\.?)(?:e(?P<exponent>[-+]?[0-9]{1,4}))?(?:[.,]-{1,2})?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?(?:\.(?!-))?)(?:e(?P<exponent>[-+]?[0-9]{1,40}))?(?:[.,]-{1,2})?"
     rf" ?(?P<scale>%|k|mm?|mn|mio\.?|million|bn?|billion)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
 )
 _UNIT = re.compile(
@@ -19,7 +19,7 @@ _UNIT = re.compile(
     r"|km|mi|miles?|years?|yrs?|days?|beds?|bedrooms?|bds?|br|baths?|bathrooms?|ba|°)$"
 )
 _POWERS = {"%": -2, "k": 3, "m": 6, "b": 9}
-_PLAIN_FORMS = str.maketrans({"−": "-", "–": "-", "’": "'"})
+_PLAIN_FORMS = str.maketrans("−–’－＋＄％，．０１２３４５６７８９", "--'-+$%,.0123456789")
 
 
 def _digits_pattern(mark: str, other: str) -> re.Pattern[str]:
@@ -86,7 +86,9 @@ def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:
 
 
 def _amount(text: str) -> re.Match[str] | None:
-    text = " ".join(text.lower().split()).translate(_PLAIN_FORMS)
+    text = " ".join(text.lower().split())
+    if not text.isascii():
+        text = text.translate(_PLAIN_FORMS)
     # Accountants put a negative amount in brackets, with its currency inside or out.
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1].strip()}"

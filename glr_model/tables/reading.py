@@ -20,7 +20,7 @@ __all__ = ["Table", "read_table"]
 
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
 _JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
-_NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|[^\x00]{0,4096}\x00", re.IGNORECASE)
+_NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
 _FORMATS = "Give CSV, TSV, Excel (.xlsx or .xls), Parquet, JSON or JSON Lines."
 
 
@@ -52,7 +52,7 @@ def read_table(
     delimited.count_records(data, limits)
     data = _as_utf8(data)
     if _NOT_A_TABLE.match(data):
-        raise InvalidTable(f"The file is not a table. {_FORMATS}")
+        raise InvalidTable(f"The file is not a table, or is UTF-16 without a byte-order mark. {_FORMATS}")
     return (json_text if _JSON.match(data) else delimited).read(data, wanted, limits)
 
 

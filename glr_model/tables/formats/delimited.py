@@ -158,5 +158,6 @@ def _rows(lines: Iterable[str], layout: _Layout, limits: Limits) -> Iterator[lis
 
 
 def _swallows_rows(row: list[str], separator: str, width: int) -> bool:
-    """Whether each line of a record that spans several is a whole row by itself."""
-    return width > 1 and all(line.count(separator) >= width - 1 for line in separator.join(row).split("\n"))
+    """Whether each line of a record that spans several looks like a sale by itself."""
+    lines = separator.join(row).split("\n")
+    return width > 1 and all(line.count(separator) >= width - 1 and re.search("[0-9]", line) for line in lines)

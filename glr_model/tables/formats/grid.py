@@ -10,8 +10,10 @@ from ...features import Feature, name_key
 from ...frozen import Mask
 from ...limits import Limits
 from ..bounds import check_shape
+from ..cells import is_blank
 from ..columns import parse_numbers
 from ..memory import named_columns, to_column
+from ..numerals import split_unit
 from ..spelling import Spelling
 from ..table import Table, Text
 from .header import Row, filled
@@ -24,6 +26,7 @@ _STATISTIC = re.compile(
     r"\W*(?:averages?|avg|mean|median|count|min(?:imum)?|max(?:imum)?|moyenne|mittelwert|durchschnitt)\W*",
     re.IGNORECASE,
 )
+_UNIT_ALONE = re.compile(r"[$€£¥%#]|usd|eur|gbp|count|[-=_]{3,}|\(.+\)|\[.+\]|[dmy]{2,4}[-/.][dmy/.-]+", re.IGNORECASE)
 _EDGE = 20
 
 
@@ -98,7 +101,7 @@ def _totals(body: pl.DataFrame) -> Mask:
 
 def _without_edges(body: pl.DataFrame) -> pl.DataFrame:
     for _ in range(_EDGE):
-        if body.height > 1 and _is_notice(body, 0):
+        if body.height > 1 and (_is_notice(body, 0) or _gives_units(body.row(0))):
             body = body.slice(1)
         elif body.height > 1 and (_is_notice(body, -1) or _is_summary(body)):
             body = body.head(-1)
@@ -114,8 +117,15 @@ def _is_notice(body: pl.DataFrame, index: int) -> bool:
         return False
     words = len(first.split())
     usual = np.median([len((cell or "").split()) for cell in Text(body.to_series(0)).sample(50)])
-    is_rule = len(first) > 3 and not any(map(str.isalnum, first))
+    is_rule = len(first) >= 3 and not any(map(str.isalnum, first))
     return is_rule or (first.startswith("#") and words > 1) or words >= max(3, usual + 2)
+
+
+def _gives_units(row: Row) -> bool:
+    """A second line of the header, such as ", sq ft, $", or a rule under it."""
+    cells = [cell.strip() for cell in filled(row) if cell.strip() != "-"]
+    units = [cell for cell in cells if _UNIT_ALONE.fullmatch(cell) or split_unit(f"1 {cell}")[0] == "1 "]
+    return len(units) == len(cells) > 0 and not any(is_blank(cell) or cell[1:2].isdecimal() for cell in cells)
 
 
 def _is_summary(body: pl.DataFrame) -> bool:

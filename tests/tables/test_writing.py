@@ -1,0 +1,43 @@
+import csv
+import io
+
+import pytest
+
+from glr_model.tables.reading import read_table
+from glr_model.tables.writing import scored_csv
+from tests.tables.helpers import text
+
+
+def scored(source, **details):
+    table = read_table(source)
+    ones = [1.5] * len(table)
+    data = scored_csv(table, {"value": ones, "low": ones, "high": [None] * len(table)} | details)
+    return list(csv.reader(io.StringIO(data.decode(), newline="")))
+
+
+def test_rows_come_back_as_they_were_written():
+    rows = scored(
+        text('zip;price\n02139;"1.033,50 €"\n07030;\n'),
+        warnings=[[{"code": "a", "message": "One."}, {"code": "b", "message": "Two."}], None],
+        error=[None, {"code": "c", "field": None, "message": "Bad."}],
+    )
+    assert rows == [
+        ["zip", "price", "estimate", "low", "high", "warnings", "error"],
+        ["02139", "1.033,50 €", "1.5", "1.5", "", "One. Two.", ""],
+        ["07030", "", "1.5", "1.5", "", "", "Bad."],
+    ]
+
+
+@pytest.mark.parametrize("cell", ["=1+1", "+A1", "-2+3", "@SUM(A1)", "\t=1", " =1", "＝1", "-1\n=2"])
+def test_a_formula_stays_text(cell):
+    header, row = scored({cell: [cell]})
+    assert header[0].startswith("'") and row[0] == f"'{cell}"
+
+
+@pytest.mark.parametrize("cell", ["-122.257", "+5", "-1,5", "-1e-3", "-", "a=b", -3])
+def test_a_negative_number_stays_a_number(cell):
+    assert scored({"a": [cell]})[1][0] == str(cell)
+
+
+def test_a_file_scored_twice_keeps_both_results():
+    assert scored({"Estimate": [7]})[0][:2] == ["input_Estimate", "estimate"]
