@@ -13,6 +13,7 @@ from .limits import DEFAULT_LIMITS, Limits
 from .model import Model
 from .named.fit import fit_named
 from .options import AutoMap, FitOptions, NamedMap, PolynomialMap, TableOptions
+from .report.digest import Digest
 from .results import Inspection
 from .sales import Training
 from .streaming import prepare_any
@@ -34,8 +35,9 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(schema, predictor, attribution, training.sales) if parsed.comparables else None
     card = make_card(training, parsed, fitted, attribution)
+    digest = Digest.learn(training, fitted, attribution)
     progress(1.0, "Done")
-    return Model(schema, fitted.estimator, attribution, card, parsed.intercept, fitted.shown, kept)
+    return Model(schema, fitted.estimator, attribution, card, parsed.intercept, fitted.shown, kept, digest)
 
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:

@@ -22,6 +22,7 @@ from .metrics import defined
 from .options import PredictOptions
 from .predictions import Predictions
 from .pricing import Pricer
+from .report.digest import Digest
 from .requests import fields
 from .requests.reader import Reader
 from .results import Card, Weight
@@ -39,6 +40,7 @@ class Model:
     intercept: bool
     shown: ShownWeights | None
     kept: KeptSales | None
+    digest: Digest
 
     @property
     def card(self) -> Card:

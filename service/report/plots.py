@@ -1,0 +1,138 @@
+"""The report's pictures, as SVG data addresses. None holds a user's text: names stay in the page, escaped."""
+
+import io
+import threading
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from glr_model.frozen import Floats
+from glr_model.report.accuracy import Agreement
+from glr_model.report.effects import Curve
+
+from .wording import short
+
+INK, MUTED, RULE, ACCENT, WARM = "#17212b", "#5b6773", "#e3e7eb", "#0f6b66", "#b4532a"
+_CHEAP_TO_DEAR = LinearSegmentedColormap.from_list("location", [WARM, "#e2ab8c", "#ece9e2", "#74b3ac", "#0a4f4b"])
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "report",
+    "text.parse_math": False,
+    "font.size": 9,
+    "text.color": MUTED,
+    "axes.labelcolor": MUTED,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "grid.color": RULE,
+    **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
+    **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("major.size", 0), ("labelcolor", MUTED))},
+}
+_FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
+# Matplotlib's settings are global, and reports are drawn on several threads.
+_drawing = threading.Lock()
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    """Every picture is drawn inside this."""
+    with _drawing, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
+        yield
+
+
+def agreement(found: Agreement) -> str:
+    axes = _axes(7.4, 3.9, left=0.75, bottom=0.5)
+    estimate, price, low, high = found.bands
+    if found.sales is not None:
+        axes.plot(*found.sales, ".", color=MUTED, alpha=0.25, markersize=3.5, markeredgewidth=0)
+    elif found.cloud.size:
+        x, y, sales = found.cloud
+        axes.scatter(x, y, 6 + 70 * sales / sales.max(), color=MUTED, alpha=0.22, linewidths=0)
+    ends = np.array([min(low.min(), estimate[0]), max(high.max(), estimate[-1])])
+    axes.plot(ends, ends, "--", color=INK, linewidth=0.8)
+    axes.vlines(estimate, low, high, color=ACCENT, linewidth=1.4)
+    axes.plot(estimate, price, "o", color=ACCENT, markersize=5, markeredgecolor="white")
+    if ends[0] > 0 and ends[1] > 8 * ends[0]:
+        axes.set(xscale="log", yscale="log")
+        axes.minorticks_off()
+        ticks = np.outer(10.0 ** np.arange(*np.floor(np.log10(ends)) + np.array([0, 1])), [1, 2, 5]).ravel()
+        axes.set(xticks=ticks, yticks=ticks)
+    if ends[0] < ends[1]:
+        axes.set(xlim=ends, ylim=ends)
+    for axis, label in ((axes.xaxis, "Estimate"), (axes.yaxis, "Price")):
+        axis.set_major_formatter(lambda value, _: short(value))
+        axis.set_label_text(label)
+    return _address(axes)
+
+
+def effect(curve: Curve, relative: bool, *, wide: bool = False) -> str:
+    """`wide` is for the trend, and adds what each period's sales suggest."""
+    axes = _axes(7.4, 2.7, left=0.55) if wide else _axes(2.6, 1.75, left=0.55)
+    middle, low, high = curve.effect
+    axes.axhline(0, color=MUTED, linewidth=0.6)
+    axes.grid(False, axis="x")
+    if curve.separate:
+        axes.vlines(curve.at, low, high, color=ACCENT, alpha=0.3, linewidth=5)
+        axes.plot(curve.at, middle, "o", color=ACCENT, markersize=4.5)
+        axes.margins(x=0.15)
+    else:
+        axes.fill_between(curve.at, low, high, color=ACCENT, alpha=0.16, linewidth=0)
+        axes.plot(curve.at, middle, "--" if curve.entangled else "-", color=ACCENT, linewidth=1.6)
+    if wide:
+        axes.plot(curve.bins.centre, curve.observed, "o", color=INK, markersize=3)
+    if curve.feature.type == "date":
+        months = AutoDateLocator(minticks=3 if wide else 2, maxticks=9 if wide else 4)  # type: ignore[no-untyped-call]
+        names = ["%Y", "%b %Y", "%d %b %y", "%d %b", "%d %b", "%d %b"]
+        axes.xaxis.set_major_locator(months)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(months, None, names, None, names, False))  # type: ignore[no-untyped-call]
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=curve.separate))
+        axes.xaxis.set_major_formatter(lambda value, _: short(value))
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
+    return _address(axes)
+
+
+def location(cells: Floats, sides: tuple[float, float], relative: bool) -> str:
+    axes = _axes(7.4, 5.2, left=0.7, right=1.1)
+    corners = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * sides / 2
+    low, high = np.quantile(cells[2], [0.02, 0.98])
+    reach = max(-low, high) or 1.0
+    squares = PolyCollection(list(cells[:2].T[:, None] + corners), array=cells[2], edgecolors="white", linewidths=0.3)
+    squares.set(cmap=_CHEAP_TO_DEAR, norm=Normalize(-reach, reach))
+    axes.add_collection(squares)
+    axes.autoscale_view()
+    axes.set_aspect(sides[0] / sides[1], adjustable="datalim")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_formatter(lambda value, _: f"{value:,.10g}".replace("-", "−"))
+    key = axes.figure.colorbar(squares, axes.figure.add_axes((0.88, 0.3, 0.018, 0.4)), ticks=MaxNLocator(4))
+    key.ax.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
+    key.outline.set_visible(False)
+    return _address(axes)
+
+
+def _change(value: float, relative: bool) -> str:
+    return ("+" if value > 0 else "") + (short(100 * value) + "%" if relative else short(value))
+
+
+def _axes(width: float, height: float, left: float, bottom: float = 0.28, right: float = 0.2) -> Axes:
+    """In inches. Fixed margins take a fraction of the time that a layout engine does."""
+    box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + 0.1) / height)
+    return Figure(figsize=(width, height)).add_axes(box)
+
+
+def _address(axes: Axes) -> str:
+    text, figure = io.StringIO(), axes.get_figure(root=True)
+    assert figure
+    figure.savefig(text, format="svg", transparent=True, metadata=dict.fromkeys(["Creator", "Date", "Format", "Type"]))
+    svg = text.getvalue().replace("</defs>", f"<style>text{{font-family:{_FONTS}!important}}</style></defs>", 1)
+    return "data:image/svg+xml;base64," + b64encode(svg.encode()).decode()
