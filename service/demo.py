@@ -36,6 +36,11 @@ def made_up_sales(count: int = 1200) -> dict[str, list[Any]]:
     }
 
 
+def sales_csv() -> bytes:
+    sales = made_up_sales()
+    return "".join(f"{','.join(map(str, row))}\n" for row in [sales, *zip(*sales.values(), strict=True)]).encode()
+
+
 def ensure_demo(settings: Settings) -> dict[str, Any]:
     """Fits the model unless the store has one of its name. Returns a row that it can price."""
     operations = Operations(settings)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable
 from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
@@ -17,11 +18,13 @@ COMMANDS = {
     "evaluate": ("tables", "Score a model on sales whose prices are known."),
     "compare": ("tables", "Find which feature map suits the sales, and why."),
     "models": ("models", "List the models, or show one's card or weights."),
+    "report": ("models", "Write a model's report, as one HTML page."),
     "promote": ("models", "Make a version live, or roll back to it."),
     "delete": ("models", "Delete a model, or one of its versions."),
     "export": ("models", "Write a model's file."),
     "import": ("models", "Store a model file as a new version."),
 }
+DEFAULT_PLOT = "comparison.png"
 
 
 def main() -> None:
@@ -37,7 +40,15 @@ def main() -> None:
     chosen = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
     for name, (module, summary) in COMMANDS.items():
         app.command(name, help=summary)(_load(module, name) if name == chosen else lambda: None)
-    app()
+    app(_with_plot_named(sys.argv[1:]))
+
+
+def _with_plot_named(words: list[str]) -> list[str]:
+    """Typer has no options whose value may be left out."""
+    return [
+        f"--plot={DEFAULT_PLOT}" if word == "--plot" and following.startswith("-") else word
+        for word, following in pairwise([*words, "-"])
+    ]
 
 
 def _print_version(asked: bool) -> None:

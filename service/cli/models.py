@@ -1,5 +1,7 @@
 """The commands on stored models."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +13,15 @@ from glr_model.tables.source import past_limit
 
 from ..operations import Operations
 from ..options import DEFAULT_MODEL, ModelName, Promotion, Version
+from ..storage.cache import Loaded
 from . import views
 from .options import Call, command
-from .terminal import check_output, say
+from .terminal import check_output, say, write
 
-Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Default: standard output, or on a terminal a file here."),
+]
 
 
 class Choice(Options):
@@ -51,6 +57,13 @@ def models_command(
         views.show(call, operations.models(), views.models)
 
 
+@command(Choice, json=False)
+def report_command(call: Call, output: Output = None) -> None:
+    from ..report import render_report
+
+    _write_version(call, output, "html", lambda each: render_report(each.model, each.name, each.version).encode())
+
+
 @command(NamedPromotion)
 def promote_command(call: Call) -> None:
     promotion = NamedPromotion.parse(dict(call.fields))
@@ -66,12 +79,8 @@ def delete_command(call: Call) -> None:
 
 
 @command(Choice, json=False)
-def export_command(call: Call, output: Output) -> None:
-    choice = Choice.parse(dict(call.fields))
-    check_output(output)
-    loaded = Operations(call.settings).find(choice.model, choice.version)
-    output.write_bytes(loaded.file)
-    say(f"Wrote version {loaded.version} of {loaded.name!r} to {output}.")
+def export_command(call: Call, output: Output = None) -> None:
+    _write_version(call, output, "glr", lambda loaded: loaded.file)
 
 
 @command(Import)
@@ -82,3 +91,14 @@ def import_command(
     if file.stat().st_size > limits.max_bytes:
         raise past_limit("The file has more bytes", "max_bytes", limits)
     views.show(call, Operations(call.settings).add(wanted.model, file.read_bytes(), wanted.promote), views.card)
+
+
+def _write_version(call: Call, output: Path | None, suffix: str, content: Callable[[Loaded], bytes]) -> None:
+    choice = Choice.parse(dict(call.fields))
+    check_output(output)
+    loaded = Operations(call.settings).find(choice.model, choice.version)
+    if output is None and sys.stdout.isatty():
+        output = Path(f"{loaded.name}-{loaded.version}.{suffix}")
+    write(content(loaded), output)
+    if output:
+        say(f"Wrote {output}, for version {loaded.version} of {loaded.name!r}.")

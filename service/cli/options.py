@@ -18,7 +18,7 @@ from .terminal import refusals_reported
 Command = Callable[..., None]
 
 _PLACEHOLDERS = {int: "N", float: "NUMBER", str: "TEXT", list: "A,B", dict: "JSON"}
-_STORE = typer.Option("--store", metavar="FOLDER", help="A folder or an s3:// address. [env: GLR_STORE]")
+_STORE = typer.Option("--store", metavar="FOLDER", help="A folder or an s3:// address. [env var: GLR_STORE]")
 _JSON = typer.Option("--json", help="Print the body of the HTTP response.")
 
 
@@ -68,17 +68,17 @@ def _texts(name: str, typed: str | bool | list[str] | None) -> list[str]:
 
 def _option(name: str, field: FieldInfo, is_setting: bool) -> Parameter:
     """It takes plain text and has no default of its own, so that the model alone judges and fills in."""
-    kinds = list(_kinds(field.annotation))
-    notes = [field.description or "", f"[env: GLR_{name.upper()}]" if is_setting else ""]
+    kinds = sorted(dict.fromkeys(_kinds(field.annotation)), key=lambda kind: kind is dict)
+    notes = [field.description or "", f"[env var: GLR_{name.upper()}]" if is_setting else ""]
     if field.is_required():
         notes.append("[required]")
-    elif field.default not in (None, False) and isinstance(field.default, str | int | float):
+    elif field.default is not False and isinstance(field.default, str | int | float):
         notes.append(f"[default: {field.default}]")
     explanation = " ".join(filter(None, notes))
     if kinds == [bool]:
         flags = f"{_flag(name)}/{_flag(f'no_{name}')}"
         return _keyword(name, Annotated[bool | None, typer.Option(flags, help=explanation)], None)
-    placeholder = "|".join(dict.fromkeys(kind if type(kind) is str else _PLACEHOLDERS.get(kind, "MAP") for kind in kinds))
+    placeholder = "|".join(kind if type(kind) is str else _PLACEHOLDERS.get(kind, "JSON") for kind in kinds)
     option = typer.Option(_flag(name), metavar=placeholder, help=explanation)
     return _keyword(name, Annotated[list[str] | None if list in kinds else str | None, option], None)
 
@@ -93,6 +93,9 @@ def _kinds(annotation: Any) -> Iterator[Any]:
     elif origin is not None:
         for member in arguments[:1] if origin is Annotated else arguments:
             yield from _kinds(member)
+    elif isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        # A feature map is given by its kind alone, or whole.
+        yield from (annotation.model_fields["kind"].default, dict)
     elif annotation is not NoneType:
         yield annotation
 

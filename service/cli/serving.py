@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from ..errors import InvalidSetting
+from ..http.access import is_loopback
 from ..settings import Settings
 from ..storage.keys import stored_key
 from ..storage.store import Store
@@ -21,7 +22,7 @@ def serve_command(
         bool, typer.Option("--demo", envvar="GLR_DEMO", help="Also serve `demo`, a model of made-up sales.")
     ] = False,
 ) -> None:
-    from ..server import needs_key, serve
+    from ..server import serve
 
     typed = {name: ",".join(text for each, text in call.fields if each == name) for name, _ in call.fields}
     settings = Settings.load(store=call.settings.store, **typed)
@@ -32,7 +33,8 @@ def serve_command(
     from ..demo import ensure_demo, invitation
 
     row = ensure_demo(settings)
-    serve(settings, lambda url: typer.echo(harmless(invitation(url, row, needs_key(settings)))))
+    needs_key = bool(settings.api_key or settings.predict_key) or not (settings.open or is_loopback(settings.host))
+    serve(settings, lambda url: typer.echo(harmless(invitation(url, row, needs_key))))
 
 
 @command(json=False)

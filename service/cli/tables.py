@@ -17,13 +17,11 @@ from ..computing import Answer, Computing
 from ..operations import Operations
 from ..options import EvaluateRequest, FitRequest, PredictRequest
 from ..submission import form_options
-from . import views
+from . import DEFAULT_PLOT, scores, views
 from .options import Call, command
 from .terminal import check_output, progress_bar, say, write, write_json
 
-File = Annotated[
-    str, typer.Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON; - for standard input.")
-]  # fmt: skip
+File = Annotated[str, typer.Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON; - for standard input.")]
 
 
 @command(TableOptions)
@@ -70,15 +68,30 @@ def predict_command(
 
 @command(EvaluateRequest)
 def evaluate_command(call: Call, file: File) -> None:
-    views.show(call, Operations(call.settings).evaluate(_table(call, file), _given(call)), views.evaluation)
+    views.show(call, Operations(call.settings).evaluate(_table(call, file), _given(call)), scores.evaluation)
 
 
 @command(CompareOptions)
-def compare_command(call: Call, file: File) -> None:
+def compare_command(
+    call: Call,
+    file: File,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="[FILE]", help=f"Draw the errors in a .png, .svg or .pdf. [default: {DEFAULT_PLOT}]"),
+    ] = None,
+) -> None:
+    check_output(plot, file)
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise InvalidOption("The file for --plot must end in .png, .svg or .pdf.")
     table = _table(call, file)
     with progress_bar() as progress:
         comparison = _without_store(call).compare(table, _given(call), progress)
-    views.show(call, comparison, views.comparison)
+    views.show(call, comparison, scores.comparison)
+    if plot:
+        from .plot import draw_comparison
+
+        draw_comparison(comparison).savefig(plot, dpi=150)
+        say(f"Drew the errors in {plot}.")
 
 
 def _given(call: Call) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Each response as paragraphs and tables."""
+"""Models, cards and weights as paragraphs and tables."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
@@ -11,7 +11,7 @@ Reply = Mapping[str, Any]
 Blocks = Iterator[str | Grid]
 
 _ROWS_NAMED = 5
-_METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
+METRICS: dict[str, tuple[str, Callable[[Any], str]]] = {
     "mdape": ("Median error", lambda value: figure(value, ".1%")),
     "mape": ("Mean error", lambda value: figure(value, ".1%")),
     "ppe10": ("Within 10%", lambda value: figure(value, ".1%")),
@@ -45,7 +45,7 @@ def models(reply: Reply) -> Blocks:
 def inspection(reply: Reply) -> Blocks:
     yield f"A fit would use {reply['n_rows']:,} rows."
     yield Grid(["Feature", "Type"], [[feature["name"], _type(feature, reply)] for feature in reply["features"]])
-    yield from _left_out(reply)
+    yield from left_out(reply)
 
 
 def card(reply: Reply) -> Blocks:
@@ -53,10 +53,10 @@ def card(reply: Reply) -> Blocks:
     target = f"log {reply['target']}" if reply["target_transform"] == "log" else reply["target"]
     yield (
         f"Model {reply['model']!r}, version {reply['version']} ({state}): {target} from {reply['n_rows']:,} rows. "
-        f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
+        f"Map: {map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
     )
     yield reply["description"] or ""
-    yield _metrics({"Held out": reply["held_out"], "Training": reply["train"]})
+    yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
     types = {feature["name"]: _type(feature, reply) for feature in reply["features"]}
     importance = reply["importance"]
     # Coordinates have one importance between them, under a name that is no feature's.
@@ -65,7 +65,7 @@ def card(reply: Reply) -> Blocks:
         ["Feature", "Type", ">Importance"],
         [[name, types.get(name, "coordinates"), figure(importance.get(name), ".1%")] for name in names],
     )
-    yield from _left_out(reply)
+    yield from left_out(reply)
 
 
 def weights(reply: Reply) -> Blocks:
@@ -75,26 +75,18 @@ def weights(reply: Reply) -> Blocks:
     )
 
 
-def evaluation(reply: Reply) -> Blocks:
-    yield _metrics({f"Version {reply['version']}": reply["metrics"]})
-
-
-def comparison(reply: Reply) -> Blocks:
-    yield reply["reason"]
-
-
-def _metrics(columns: Mapping[str, Reply]) -> Grid:
+def metrics_grid(columns: Mapping[str, Reply]) -> Grid:
     return Grid(
         ["", *(f">{heading}" for heading in columns)],
-        [[label, *(shown(each[name]) for each in columns.values())] for name, (label, shown) in _METRICS.items()],
+        [[label, *(shown(each[name]) for each in columns.values())] for name, (label, shown) in METRICS.items()],
     )
 
 
-def _map_name(feature_map: Reply) -> str:
+def map_name(feature_map: Reply) -> str:
     return ", ".join(
         value if name == "kind" else name if value is True else f"{name} {value}"
         for name, value in feature_map.items()
-        if value not in (None, False) and not isinstance(value, list | dict)
+        if value is not None and value is not False and not isinstance(value, list | dict)
     )
 
 
@@ -102,7 +94,7 @@ def _type(feature: Reply, reply: Reply) -> str:
     return "sale date" if feature["name"] == reply["sale_date"] else feature["type"]
 
 
-def _left_out(reply: Reply) -> Blocks:
+def left_out(reply: Reply) -> Blocks:
     yield Grid(["Ignored column", "Why"], [[each["name"], each["reason"]] for each in reply.get("ignored", [])])
     yield Grid([">Rows left out", "Why", "Which (from 0)"], map(_exclusion, reply["excluded"]))
     yield "\n".join(f"Warning: {notice['message']}" for notice in reply.get("warnings", []))

@@ -1,0 +1,114 @@
+"""Evaluations and comparisons as paragraphs and tables."""
+
+from collections.abc import Iterable
+
+from .layout import NO_FIGURE, Grid, amount, figure
+from .views import METRICS, Blocks, Reply, left_out, map_name, metrics_grid
+
+_RATIO_STATISTICS = {
+    "median_ratio": ("Median ratio", ".3f"),
+    "cod": ("COD", ".1f"),
+    "prd": ("PRD", ".3f"),
+    "prb": ("PRB", ".3f"),
+}
+_PART_METRICS = ("mdape", "ppe10", "coverage", "rmse")
+_ERRORS = {
+    "train_mse": "Training",
+    "held_out_mse": "Held out",
+    "held_out_se": "±",
+    "variance": "Variance",
+    "bias2_plus_noise": "Bias² + noise",
+}
+_ERRORS_GIVEN_TRUTH = {**dict(list(_ERRORS.items())[:-1]), "bias2": "Bias²", "noise": "Noise"}
+
+
+def evaluation(reply: Reply) -> Blocks:
+    yield (
+        f"Model {reply['model']!r} on {reply['metrics']['n']:,} sales, "
+        f"estimating the {reply['estimate']} with a {100 * reply['level']:g}% range."
+    )
+    if "against" in reply:
+        yield from _against(reply, reply["against"])
+    else:
+        yield metrics_grid({f"Version {reply['version']}": reply["metrics"]})
+    yield from _ratio_study(reply["ratio_study"])
+    yield _parts(
+        "Price", [(f"{amount(each['low'])} to {amount(each['high'])}", each, each) for each in reply["deciles"]]
+    )
+    groups = reply.get("groups", [])
+    yield _parts(
+        "Group", [("(blank)" if each["value"] is None else each["value"], each, each["ratio_study"]) for each in groups]
+    )
+    yield Grid(
+        [">Worst misses: row", ">Price", ">Estimate", ">Ratio"],
+        [
+            [each["row"], amount(each["price"]), amount(each["estimate"]), figure(each["ratio"], ".2f")]
+            for each in reply["worst"]
+        ],
+    )
+    yield from left_out(reply)
+
+
+def comparison(reply: Reply) -> Blocks:
+    candidates = reply["candidates"]
+    errors = _ERRORS_GIVEN_TRUTH if any(each["bias2"] is not None for each in candidates) else _ERRORS
+    yield Grid(
+        ["", "Map", ">Weights", *(f">{heading}" for heading in errors.values())],
+        [
+            [
+                "best" if position == reply["best"] else "",
+                map_name(each["feature_map"]),
+                figure(each["n_weights"], ","),
+                *(figure(each[name], ".3e") for name in errors),
+            ]
+            for position, each in enumerate(candidates)
+        ],
+    )
+    yield f"These are mean squared errors. That of a constant is {figure(reply['baseline_mse'], '.3e')}."
+    yield "\n".join(
+        f"Not fitted: {map_name(each['feature_map'])}. {each['error']['message']}"
+        for each in candidates
+        if each.get("error")
+    )
+    yield reply["reason"]
+
+
+def _against(reply: Reply, other: Reply) -> Blocks:
+    def row(name: str) -> list[str]:
+        label, shown = METRICS[name]
+        difference = other["difference"].get(name, {})
+        figures = reply["metrics"][name], other["metrics"][name], difference.get("value")
+        interval = f"{shown(difference.get('low'))} to {shown(difference.get('high'))}"
+        return [label, *map(shown, figures), NO_FIGURE if difference.get("low") is None else interval]
+
+    versions = f">Version {reply['version']}", f">Version {other['version']}"
+    yield Grid(["", *versions, ">Difference", ">95% interval"], map(row, METRICS))
+    median, most = (figure(other["moved"][name], ".1%") for name in ("median", "p90"))
+    yield f"Half of the estimates moved by at most {median}, and nine in ten by at most {most}."
+
+
+def _ratio_study(study: Reply) -> Blocks:
+    def row(name: str) -> list[str]:
+        label, form = _RATIO_STATISTICS[name]
+        low, high = (study["intervals"][name][end] for end in ("low", "high"))
+        interval = NO_FIGURE if low is None else f"{figure(low, form)} to {figure(high, form)}"
+        return [label, figure(study[name], form), interval, study["verdict"][name] or NO_FIGURE]
+
+    yield Grid(["Ratio study", ">Value", ">95% interval", "IAAO range"], map(row, _RATIO_STATISTICS))
+    yield study["verdict"]["summary"]
+
+
+def _parts(heading: str, parts: Iterable[tuple[object, Reply, Reply]]) -> Grid:
+    """Each part is a label, what holds its metrics, and what holds its median ratio."""
+    return Grid(
+        [heading, ">Sales", ">Ratio", *(f">{METRICS[name][0]}" for name in _PART_METRICS)],
+        [
+            [
+                label,
+                f"{part['metrics']['n']:,}",
+                figure(ratios["median_ratio"], ".3f"),
+                *(METRICS[name][1](part["metrics"][name]) for name in _PART_METRICS),
+            ]
+            for label, part, ratios in parts
+        ],
+    )
