@@ -15,11 +15,13 @@ from . import display, model_file
 from .attribution import Attribution
 from .comparables import KeptSales
 from .errors import InvalidModelFile
+from .evaluation.results import Evaluation
+from .evaluation.sketch import RowSketch
 from .features import Schema
 from .fitted import Estimator, ShownWeights
 from .limits import DEFAULT_LIMITS, Limits
 from .metrics import defined
-from .options import PredictOptions
+from .options import EvaluateOptions, PredictOptions
 from .predictions import Predictions
 from .pricing import Pricer
 from .report.digest import Digest
@@ -40,6 +42,7 @@ class Model:
     intercept: bool
     shown: ShownWeights | None
     kept: KeptSales | None
+    sketch: RowSketch
     digest: Digest
 
     @property
@@ -56,6 +59,14 @@ class Model:
         reading = self.reader(limits).read(table, options.sheet)
         partial = options.partial or (bool(reading.errors) and is_file(table))
         return self.pricer.price(reading, options, partial, limits)
+
+    def evaluate(
+        self, table: Source, *, against: "Model | None" = None, limits: Limits = DEFAULT_LIMITS, **options: Any
+    ) -> Evaluation:
+        """Its errors on sales with known prices, beside those of `against`. The options are `EvaluateOptions`."""
+        from .evaluation.evaluate import evaluate
+
+        return evaluate(self, table, against, EvaluateOptions.parse(options), limits)
 
     def weights(self) -> list[Weight]:
         """w, with the name of each column of h(x)."""
@@ -132,6 +143,7 @@ class Model:
 
     def _try_out(self) -> None:
         """Raises unless every part works, so that a forged file fails here and not in some later request."""
+        self.digest.check(self.schema)
         typical = fields.example_row(self.schema)
         last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
         rows = [typical, last, dict.fromkeys(typical)]
