@@ -8,6 +8,7 @@ from .attribution import Attribution
 from .card import inspection, make_card
 from .comparables import KeptSales
 from .errors import InvalidOption, quoted
+from .evaluation.sketch import RowSketch
 from .fitted import Fit, Progress, no_progress
 from .limits import DEFAULT_LIMITS, Limits
 from .model import Model
@@ -37,7 +38,17 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     card = make_card(training, parsed, fitted, attribution)
     digest = Digest.learn(training, fitted, attribution)
     progress(1.0, "Done")
-    return Model(schema, fitted.estimator, attribution, card, parsed.intercept, fitted.shown, kept, digest)
+    return Model(
+        schema,
+        fitted.estimator,
+        attribution,
+        card,
+        parsed.intercept,
+        fitted.shown,
+        kept,
+        RowSketch.of(training.sales),
+        digest,
+    )
 
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:

@@ -1,0 +1,1 @@
+"""Which feature map is better on the user's own sales, and why."""

@@ -1,0 +1,75 @@
+"""`"degree": "auto"` and `"ridge": "auto"`, on the folds that `compare` uses."""
+
+from functools import cache
+
+import numpy as np
+
+from ..limits import Limits
+from ..named.design import Design
+from ..named.least_squares import solve
+from ..named.summary import Summary
+from ..options import EstimatorOptions, NamedMap, PolynomialMap
+from ..sales import Training
+from .family import Family, largest_family
+from .plan import FOLDS, Plan
+from .scoring import cross_validate
+from .selection import Jury
+from .stack import Stack
+from .summaries import some_columns
+
+DEGREES = range(1, 11)
+# Powers of ten, of λ over the number of sales: first these, then ever smaller steps from the best so far.
+_POWERS = (-9.0, -7.0, -5.0, -3.0, -1.0, 1.0)
+_STEPS = (1.0, 0.5, 0.25)
+
+
+def choose(
+    training: Training, feature_map: NamedMap, log_target: bool, options: EstimatorOptions, limits: Limits
+) -> tuple[NamedMap, float]:
+    """The map and λ, with whichever was "auto" settled. With both, each degree competes under its own best λ."""
+    maps = [feature_map]
+    if isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto":
+        maps = [PolynomialMap(degree=degree, interactions=feature_map.interactions) for degree in DEGREES]
+    plan = Plan.random(training.sales, options.seed, FOLDS)
+    if len(plan.folds) < 3:
+        return maps[0], 0.0 if options.ridge == "auto" else options.ridge or 0.0
+
+    *_, family = largest_family(maps, lambda some: Family(training, plan, some, log_target, options, limits))
+    if not isinstance(family, Family):
+        raise family[1]
+    if options.ridge == "auto":
+        folds = [(family.summaries.of(fold.train), family.summaries.of(fold.test)) for fold in plan.folds]
+        family.ridges = [
+            _best_ridge(member, [(some_columns(train, columns), some_columns(test, columns)) for train, test in folds])
+            for member, columns in zip(family.nested.members, family.nested.columns, strict=True)
+        ]
+    best = 0
+    if len(family.maps) > 1:
+        errors = cross_validate(family, plan, plan.folds, resamples=0)[0]
+        if finite := {index: each for index, each in enumerate(errors) if np.isfinite(each.sum())}:
+            best = Jury(plan).best(finite, dict(enumerate(family.n_weights)))
+    return family.maps[best], family.ridges[best]
+
+
+def _best_ridge(design: Design, folds: list[tuple[Summary, Summary]]) -> float:
+    """The λ with the least held-out squared error on the fitted scale. Each fold is (train, test)."""
+    total = float(sum(summary.counts.sum() for summary in folds[0]))
+
+    @cache
+    @np.errstate(over="ignore", invalid="ignore")
+    def error(power: float) -> float:
+        squares = 0.0
+        for train, test in folds:
+            solution = solve(design, train, total * 10**power)
+            squares += Stack.of(design, train, solution.dense[None], solution.intercepts[None]).squared_error(test)[0]
+        return squares if np.isfinite(squares) else np.inf
+
+    def least(powers: tuple[float, ...]) -> float:
+        # A tie must not be settled by rounding, which depends on the units.
+        lowest = min(map(error, powers))
+        return next(power for power in powers if error(power) <= lowest * (1 + 1e-9))
+
+    power = least(_POWERS)
+    for step in _STEPS:
+        power = least((power, power - step, power + step))
+    return total * 10**power

@@ -1,0 +1,47 @@
+"""From held-out errors to a choice."""
+
+import numpy as np
+
+from ..frozen import Floats
+from .plan import Plan
+
+
+class Jury:
+    """Pools the errors of all folds before judging them, so a fold may be a single row."""
+
+    def __init__(self, plan: Plan) -> None:
+        sales, tested = plan.sales, plan.tested
+        self._shares, self._unit = sales.weight[tested] / sales.weight[tested].sum(), sales.unit[tested]
+        constants = np.empty(len(sales))
+        for fold in plan.folds:
+            train = plan.rows(fold.train)
+            constants[plan.rows(fold.test)] = np.average(sales.target[train], weights=sales.weight[train])
+        self.baseline = np.square(sales.target[tested] - constants[tested])
+        # Maps that both fit exactly differ only by rounding.
+        self._rounding = 1e-18 * self.mean(self.baseline) + 1e-28 * self.mean(np.square(sales.target[tested]))
+
+    def mean(self, values: Floats) -> float:
+        return float(values @ self._shares)
+
+    def standard_error(self, values: Floats) -> float:
+        """Of `mean`, with the sales of one unit as one piece of evidence.
+
+        There is no correction for degrees of freedom: with it, one wild miss of any size would make a difference
+        of exactly one standard error, and so a tie.
+        """
+        by_unit = np.bincount(self._unit, (values - self.mean(values)) * self._shares)
+        size = np.abs(by_unit).max()
+        return float(size * np.linalg.norm(by_unit / size)) if size else 0.0
+
+    def is_worse(self, errors: Floats, other: Floats) -> bool:
+        """By more than one standard error of the paired difference."""
+        difference = errors - other
+        return self.mean(difference) > self.standard_error(difference) + self._rounding
+
+    def contenders(self, errors: dict[int, Floats]) -> list[int]:
+        """Those that are no worse than the lowest, from the lowest up."""
+        ranked = sorted(errors, key=lambda index: self.mean(errors[index]))
+        return [index for index in ranked if not self.is_worse(errors[index], errors[ranked[0]])]
+
+    def best(self, errors: dict[int, Floats], n_weights: dict[int, int]) -> int:
+        return min(self.contenders(errors), key=n_weights.__getitem__)
