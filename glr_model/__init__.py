@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from .comparison.compare import compare
     from .errors import GLRError
     from .fitting import fit, inspect
     from .limits import Limits
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .parallel import cluster
     from .predictions import Predictions
 
-__all__ = ["GLRError", "Limits", "Model", "Predictions", "cluster", "fit", "inspect", "load"]
+__all__ = ["GLRError", "Limits", "Model", "Predictions", "cluster", "compare", "fit", "inspect", "load"]
 
 _HOMES = {
     "GLRError": "errors",
@@ -23,6 +24,7 @@ _HOMES = {
     "Model": "model",
     "Predictions": "predictions",
     "cluster": "parallel",
+    "compare": "comparison.compare",
     "fit": "fitting",
     "inspect": "fitting",
     "load": "model",

@@ -9,6 +9,13 @@ from ..results import Excluded, Ignored, Notice
 Judgement = Literal["best", "too_close", "too_simple", "too_complex"]
 
 
+class Refusal(TypedDict):
+    """Why a candidate could not be fitted."""
+
+    code: str
+    message: str
+
+
 class Candidate(TypedDict):
     """One feature map. If it could not be fitted, `error` says why and the figures are null."""
 
@@ -23,7 +30,7 @@ class Candidate(TypedDict):
     bias2_plus_noise: float | None
     bias2: float | None
     noise: float | None
-    error: NotRequired[str]
+    error: NotRequired[Refusal]
 
 
 class CurvePoint(TypedDict):

@@ -1,0 +1,127 @@
+"""From a table and candidate maps to a `Comparison`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..errors import GLRError, InvalidOption
+from ..fitted import Progress, no_progress
+from ..limits import DEFAULT_LIMITS, Limits
+from ..options import AutoMap, CompareOptions, PolynomialMap
+from ..results import Notice
+from ..sales import Training
+from ..tables.source import Source
+from ..tables.training import prepare
+from . import reasons
+from .choice import DEGREES
+from .curve import measured_curve, more_sales, projected_curve
+from .plan import Plan, make_plan
+from .results import Candidate, Comparison
+from .scoring import Outcome
+from .selection import Jury
+from .trial import Map, Trial
+
+
+def compare(
+    table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = no_progress, **options: Any
+) -> Comparison:
+    """Which feature map does best on sales that it did not see, and why. The options are `CompareOptions`."""
+    parsed = CompareOptions.parse(options)
+    maps: list[Map] = parsed.candidates or [*(PolynomialMap(degree=degree) for degree in DEGREES), AutoMap()]
+    progress(0.0, "Reading the table")
+    training = prepare(table, parsed, limits, truth=parsed.truth)
+    plan = make_plan(training, parsed.split, parsed.seed)
+    trial, jury = Trial(training, plan, parsed, limits), Jury(plan)
+    results = trial.run(maps, lambda share, step: progress(0.05 + 0.9 * share, step))
+    outcomes = {index: result for index, result in enumerate(results) if isinstance(result, Outcome)}
+    if not outcomes:
+        raise InvalidOption(f"No candidate can be fitted. {results[0]}")
+
+    candidates = [_candidate(each, result, training, plan, jury) for each, result in zip(maps, results, strict=True)]
+    errors = {index: outcome.errors for index, outcome in outcomes.items()}
+    contenders = jury.contenders(errors)
+    best = jury.best(errors, {index: outcome.n_weights for index, outcome in outcomes.items()})
+    winner, baseline_mse = candidates[best], jury.mean(jury.baseline)
+    for index in outcomes:
+        close = index in contenders or jury.mean(errors[index]) <= jury.mean(errors[best])
+        candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner)
+    winner["verdict"] = "best"
+    if jury.is_worse(jury.baseline, errors[contenders[0]]):
+        reason, advice = reasons.reason(candidates, winner, baseline_mse), more_sales(winner)
+    else:
+        reason = reasons.no_signal(winner, training.schema.target.name, baseline_mse)
+        advice = "More sales may show a faint effect, but better features are likelier to help."
+
+    progress(0.95, "Drawing the learning curve")
+    chosen = maps[best]
+    curve = (
+        projected_curve(winner, plan) if isinstance(chosen, AutoMap) else measured_curve(trial.refitter(chosen), plan)
+    )
+    progress(1.0, "Done")
+    return Comparison(
+        target=training.schema.target.name,
+        split=parsed.split,
+        n_rows=len(training.sales),
+        n_held_out=len(plan.tested),
+        candidates=candidates,
+        best=best,
+        reason=reason,
+        baseline_mse=baseline_mse,
+        learning_curve=curve,
+        more_sales=advice,
+        ignored=training.ignored,
+        excluded=training.excluded,
+        warnings=training.warnings + _sampled(training),
+    )
+
+
+def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training, plan: Plan, jury: Jury) -> Candidate:
+    candidate = Candidate(
+        feature_map=feature_map.model_dump(exclude_none=True),
+        label=reasons.label(feature_map),
+        verdict=None,
+        n_weights=None,
+        train_mse=None,
+        held_out_mse=None,
+        held_out_se=None,
+        variance=None,
+        bias2_plus_noise=None,
+        bias2=None,
+        noise=None,
+    )
+    if isinstance(result, GLRError):
+        return candidate | {"error": {"code": result.code, "message": str(result)}}
+    # Resampling can overstate a wild map's variance past its whole error. Bias² + noise is no less than the
+    # training error, on average, nor than the noise, give or take its sampling error.
+    held_out, floor, noise = jury.mean(result.errors), result.train_mse, None
+    if training.truth is not None:
+        squares = np.square(training.sales.target - training.truth)[plan.tested]
+        noise = jury.mean(squares)
+        floor = max(floor, noise - jury.standard_error(squares))
+    variance, rest = _split(held_out, float(np.fmax(held_out - result.variance, min(floor, held_out / 2))))
+    candidate.update(
+        {
+            "n_weights": result.n_weights,
+            "train_mse": result.train_mse,
+            "held_out_mse": held_out,
+            "held_out_se": jury.standard_error(result.errors),
+            "variance": variance,
+            "bias2_plus_noise": rest,
+        }
+    )
+    if noise is not None:
+        candidate["bias2"], candidate["noise"] = _split(rest, min(noise, rest))
+    return candidate
+
+
+def _split(whole: float, part: float) -> tuple[float, float]:
+    """The remainder and the part, rounded so that they add up to the whole to the last bit."""
+    remainder = whole - part
+    return remainder, part if remainder + part == whole else whole - remainder
+
+
+def _sampled(training: Training) -> list[Notice]:
+    if len(training.sales) == training.n_rows:
+        return []
+    message = f"The maps were compared on a random {len(training.sales):,} of the {training.n_rows:,} sales."
+    return [Notice(code="sampled", message=message, count=len(training.sales))]

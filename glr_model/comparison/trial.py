@@ -1,0 +1,107 @@
+"""Putting every candidate through the same folds, by the cheapest route that gives a refit's result."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import GLRError, InvalidOption
+from ..fitted import Progress
+from ..limits import Limits
+from ..options import AutoMap, CompareOptions, EstimatorOptions, FitOptions, NamedMap, PolynomialMap
+from ..sales import Training
+from .family import Family, degree_of, largest_family
+from .learners import Learner, in_five_refits
+from .plan import Plan
+from .scoring import Outcome, Refitter, cross_validate, mean_error
+
+Map = NamedMap | AutoMap
+
+# For a candidate that repeats its own search in each.
+_FEWEST_RESAMPLES = 2
+# For the progress bar: about how many named maps take as long as `auto`.
+_AUTO_EFFORT = 100
+
+
+@dataclass(frozen=True)
+class Trial:
+    training: Training
+    plan: Plan
+    options: CompareOptions
+    limits: Limits
+
+    def run(self, maps: list[Map], progress: Progress) -> list[Outcome | GLRError]:
+        batches: dict[object, list[Map]] = {}
+        for each in maps:
+            if each not in (batch := batches.setdefault(self._kinship(each), [])):
+                batch.append(each)
+        efforts = [_AUTO_EFFORT if isinstance(batch[0], AutoMap) else len(batch) for batch in batches.values()]
+        edges = np.cumsum([0, *efforts]) / sum(efforts)
+        results: dict[str, Outcome | GLRError] = {}
+        for batch, start, stop in zip(batches.values(), edges, edges[1:], strict=False):
+            progress(float(start), f"Refitting {batch[0].kind!r}")
+            for each, result in self._outcomes(batch, _within(progress, start, stop)):
+                results[repr(each)] = _checked(result)
+        return [results[repr(each)] for each in maps]
+
+    def refitter(self, feature_map: NamedMap) -> Refitter:
+        return self._family([feature_map]) if self._is_fixed(feature_map) else self._learner(feature_map)
+
+    def _outcomes(self, batch: list[Map], progress: Progress) -> Iterator[tuple[Map, Outcome | GLRError]]:
+        if not (fixed := [each for each in batch if not isinstance(each, AutoMap) and self._is_fixed(each)]):
+            try:
+                yield batch[0], self._afresh(batch[0], progress)
+            except GLRError as error:
+                yield batch[0], error
+        for family in largest_family(fixed, self._family):
+            if isinstance(family, Family):
+                yield from zip(family.maps, self._together(family), strict=True)
+            else:
+                yield family
+
+    def _together(self, family: Family) -> list[Outcome]:
+        plan = self.plan
+        errors, variances = cross_validate(family, plan, plan.folds, family.resamples)
+        train = mean_error(family.refit([plan.everything]), plan, np.arange(len(plan.sales)))
+        return list(map(Outcome, family.n_weights, errors, variances.tolist(), train.tolist()))
+
+    def _afresh(self, feature_map: Map, progress: Progress) -> Outcome:
+        learner, plan = self._learner(feature_map), self.plan
+        if isinstance(feature_map, AutoMap):
+            return in_five_refits(learner, progress)
+        estimator = learner.fit(rows := np.arange(len(plan.sales)))
+        train = np.average(learner.squared_errors(estimator, rows), weights=plan.sales.weight)
+        errors, variances = cross_validate(learner, plan, plan.folds, _FEWEST_RESAMPLES)
+        return Outcome(learner.n_weights(estimator), errors[0], float(variances[0]), float(train))
+
+    def _is_fixed(self, feature_map: NamedMap) -> bool:
+        """Whether least squares is all that it learns from the target, which for a logarithm must be positive."""
+        transform, positive = self.options.target_transform, self.training.schema.target.low > 0
+        searches = isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto"
+        plain = transform in (None, "none") or (transform == "log" and positive)
+        return plain and not searches and self.options.ridge != "auto"
+
+    def _kinship(self, feature_map: Map) -> object:
+        """Equal for maps that can be one `Family`."""
+        if isinstance(feature_map, AutoMap) or not self._is_fixed(feature_map) or degree_of(feature_map) is None:
+            return repr(feature_map)
+        return isinstance(feature_map, PolynomialMap) and feature_map.interactions
+
+    def _family(self, maps: list[NamedMap]) -> Family:
+        log_target = self.options.target_transform == "log"
+        return Family(self.training, self.plan, maps, log_target, self.options, self.limits)
+
+    def _learner(self, feature_map: Map) -> Learner:
+        shared = {name: getattr(self.options, name) for name in EstimatorOptions.model_fields}
+        return Learner(self.training, self.plan, FitOptions(feature_map=feature_map, **shared), self.limits)
+
+
+def _within(progress: Progress, start: float, stop: float) -> Progress:
+    return lambda share, step: progress(float(start + share * (stop - start)), step)
+
+
+@np.errstate(over="ignore")
+def _checked(result: Outcome | GLRError) -> Outcome | GLRError:
+    if isinstance(result, Outcome) and not np.isfinite(result.errors.sum() + result.train_mse):
+        return InvalidOption("This feature map's estimates overflow on sales that it did not see. Use a simpler one.")
+    return result
