@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import glr_model
+from glr_model.comparison.results import Comparison
 from glr_model.fitted import Progress, no_progress
 from glr_model.limits import Limits
 from glr_model.options import CompareOptions, TableOptions
@@ -12,7 +13,7 @@ from glr_model.results import Inspection
 from glr_model.tables.source import Source
 
 from .options import EvaluateRequest, FitRequest, PredictRequest
-from .replies import Estimates
+from .replies import Estimates, ModelEvaluation
 from .storage.cache import Loaded
 
 Given = Mapping[str, Any]  # options, not yet validated
@@ -50,9 +51,9 @@ class Computing:
         TableOptions.parse(given)
         return glr_model.inspect(table, limits=self.limits, **given)
 
-    def compare(self, table: Source, given: Given, progress: Progress = no_progress) -> dict[str, Any]:
+    def compare(self, table: Source, given: Given, progress: Progress = no_progress) -> Comparison:
         CompareOptions.parse(given)
-        return dict(glr_model.compare(table, limits=self.limits, progress=progress, **given))
+        return glr_model.compare(table, limits=self.limits, progress=progress, **given)
 
     def predict(self, table: Source, given: Given) -> Answer:
         request = PredictRequest.parse(given)
@@ -61,16 +62,15 @@ class Computing:
     def answer(self, loaded: Loaded, table: Source, request: PredictRequest) -> Answer:
         return Answer(loaded.name, loaded.version, loaded.model.answer(table, request, self.limits))
 
-    def evaluate(self, table: Source, given: Given) -> dict[str, Any]:
+    def evaluate(self, table: Source, given: Given) -> ModelEvaluation:
         request = EvaluateRequest.parse(given)
         loaded = self.find(request.model, request.version)
         other = None if request.against is None else self.find(request.model, request.against).model
         options = _without(given, "model", "version", "against")
         evaluation = loaded.model.evaluate(table, against=other, limits=self.limits, **options)
-        reply: dict[str, Any] = {"model": loaded.name, "version": loaded.version, **evaluation}
-        if other is not None:
-            reply["against"] = {"version": request.against, **reply["against"]}
-        return reply
+        if request.against is not None:
+            evaluation["against"]["version"] = request.against
+        return {"model": loaded.name, "version": loaded.version, **evaluation}
 
 
 def _without(given: Given, *names: str) -> dict[str, Any]:

@@ -41,31 +41,37 @@ def log_fault(error: BaseException) -> None:
 
 class _LibraryLines(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        log("message", record.levelname.lower(), logger=record.name, message=record.getMessage())
+        # Later lines may quote an error, and so a user's data.
+        log("message", record.levelname.lower(), logger=record.name, message=record.getMessage().partition("\n")[0])
         if record.exc_info and record.exc_info[1]:
             log_fault(record.exc_info[1])
 
 
 def start_logging() -> None:
-    """Once in each process."""
-    root = logging.getLogger()
-    if any(isinstance(handler, _LibraryLines) for handler in root.handlers):
+    if _writer.ident is not None:
         return
-    root.addHandler(_LibraryLines())
+    logging.getLogger().addHandler(_LibraryLines())
     logging.captureWarnings(True)
     # It logs the bytes of a malformed form.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    stopping = threading.Event()
-    writer = threading.Thread(target=_write_until, args=[stopping], daemon=True)
-    writer.start()
-    atexit.register(writer.join, 1)
-    atexit.register(stopping.set)
+    _writer.start()
+    atexit.register(finish_logging)
 
 
-def _write_until(stopping: threading.Event) -> None:
-    while not stopping.wait(_FLUSH_SECONDS):
+def finish_logging() -> None:
+    """Writes what is queued, unless nothing reads it."""
+    _stopping.set()
+    _writer.join(1)
+
+
+def _write() -> None:
+    while not _stopping.wait(_FLUSH_SECONDS):
         _flush()
     _flush()
+
+
+_stopping = threading.Event()
+_writer = threading.Thread(target=_write, daemon=True)
 
 
 def _flush() -> None:

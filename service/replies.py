@@ -5,8 +5,12 @@ from typing import Any, Literal, NotRequired
 import orjson
 from typing_extensions import TypedDict
 
+from glr_model.comparison.results import Comparison
 from glr_model.errors import RowError
-from glr_model.results import Card, Inspection, PredictionReply, Weight
+from glr_model.evaluation.results import Evaluation
+from glr_model.results import Card, PredictionReply, Weight
+
+JobKind = Literal["fit", "compare"]
 
 
 def to_json(reply: Any) -> bytes:
@@ -27,6 +31,10 @@ class ModelCard(Versioned, Card):
 
 class Estimates(Versioned, PredictionReply):
     """One prediction per row, in order."""
+
+
+class ModelEvaluation(Versioned, Evaluation):
+    """How well a version did on sales whose prices are known."""
 
 
 class Weights(Versioned):
@@ -60,11 +68,11 @@ class Job(TypedDict):
     """A fit or comparison. `progress` runs from 0 to 1; `result` is what the call would have answered."""
 
     id: str
-    kind: str
+    kind: JobKind
     status: Literal["queued", "running", "done", "failed", "cancelled"]
     progress: float
     step: str
-    result: NotRequired[dict[str, Any]]
+    result: NotRequired[ModelCard | Comparison]
     error: NotRequired[Problem]
 
 
@@ -75,28 +83,3 @@ class Health(TypedDict):
 class Readiness(TypedDict):
     status: Literal["ready"]
     store: Literal["ok", "unavailable"]
-
-
-class ModelEvaluation(Versioned):
-    """How well a version did on sales whose prices are known."""
-
-
-class Comparison(TypedDict):
-    """Which map is better, and why."""
-
-
-def documented_types() -> list[Any]:
-    """Those that routes name in the OpenAPI document."""
-    return [
-        ModelCard,
-        Estimates,
-        ModelEvaluation,
-        Inspection,
-        Comparison,
-        Weights,
-        Models,
-        Job,
-        Problem,
-        Health,
-        Readiness,
-    ]

@@ -16,7 +16,6 @@ from pydantic import SecretStr
 from uvicorn.supervisors import Multiprocess
 
 from .errors import InvalidSetting
-from .http.access import is_loopback
 from .logs import log, start_logging
 from .settings import Settings
 from .storage.keys import API_KEY, ensure_key
@@ -31,7 +30,7 @@ def serve(settings: Settings, on_listening: Callable[[str], None] | None = None)
     """Serves until SIGTERM or Ctrl-C. `on_listening` gets the URL once the port is open."""
     size_thread_pools(settings.threads)
     start_logging()
-    settings = _with_a_key_if_needed(settings)
+    settings = with_a_key_if_needed(settings)
     # uvicorn stops cleanly and then raises the signal again, which must not skip the clean-up below.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
@@ -49,11 +48,9 @@ def serve(settings: Settings, on_listening: Callable[[str], None] | None = None)
             Multiprocess(_config(settings, Path(shared_folder)), [listener]).run()
 
 
-def _with_a_key_if_needed(settings: Settings) -> Settings:
+def with_a_key_if_needed(settings: Settings) -> Settings:
     store = Store(settings.store)
-    if settings.api_key:
-        return settings
-    if not settings.predict_key and (settings.open or is_loopback(settings.host)):
+    if settings.api_key or not settings.needs_key:
         return settings
     key = SecretStr(ensure_key(store))
     log("key", message=f"GLR_API_KEY is not set, so the key is the store's {API_KEY}. `glr key` prints it.")
@@ -63,9 +60,12 @@ def _with_a_key_if_needed(settings: Settings) -> Settings:
 def _listen(settings: Settings) -> socket.socket:
     family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        listener = socket.create_server((settings.host, settings.port), family=family, backlog=2048)
-    except OSError as error:
-        reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such address"
+        listener = socket.create_server(
+            (settings.host, settings.port), family=family, backlog=2048, dualstack_ipv6=settings.host == "::"
+        )
+    except (OSError, ValueError) as error:
+        code = getattr(error, "errno", None) or 0
+        reason = os.strerror(code) if code > 0 else "no such address"
         raise InvalidSetting(
             f"Cannot listen on {settings.host}, port {settings.port}: {reason}. Give another --host or --port."
         ) from None

@@ -1,5 +1,6 @@
 """Every setting. Each is also an environment variable: `max_rows` is GLR_MAX_ROWS."""
 
+import ipaddress
 from dataclasses import fields
 from functools import cached_property
 from typing import Annotated, Any, Self
@@ -12,38 +13,47 @@ from glr_model.limits import DEFAULT_LIMITS, Limits
 from .errors import InvalidSetting
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="GLR_", env_ignore_empty=True, frozen=True)
 
-    host: str = "127.0.0.1"
-    port: int = Field(8000, ge=0, le=65535)
-    store: str = "glr-store"
-    workers: PositiveInt = 1
-    threads: PositiveInt | None = None
-    access_log: bool = True
-    stop_seconds: PositiveInt = 8
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 takes a free one.")
+    store: str = Field("glr-store", description="Where models are kept: a folder, or s3://bucket/prefix.")
+    workers: PositiveInt = Field(1, description="Serving processes.")
+    threads: PositiveInt | None = Field(None, description="Threads for a fit. Default: the CPU quota.")
+    access_log: bool = Field(True, description="Log a line for each request.")
+    stop_seconds: PositiveInt = Field(8, description="How long requests get to finish after SIGTERM.")
 
-    api_key: SecretStr | None = None
-    predict_key: SecretStr | None = None
-    open: bool = False
-    cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
+    api_key: SecretStr | None = Field(None, description="The key that may do everything.")
+    predict_key: SecretStr | None = Field(None, description="A key that may only predict and read schemas.")
+    open: bool = Field(False, description="Serve with no key on any address.")
+    cors_origins: Annotated[tuple[str, ...], NoDecode] = Field(
+        (), description="Sites whose pages may call the service, separated by commas."
+    )
 
-    cache_bytes: PositiveInt = 512 * 2**20
-    refresh_seconds: PositiveFloat = 1.0
+    cache_bytes: PositiveInt = Field(512 * 2**20, description="Memory for loaded models, per worker.")
+    refresh_seconds: PositiveFloat = Field(1.0, description="How often to look for other replicas' changes.")
 
-    job_workers: PositiveInt = 2
-    job_queue: int = Field(16, ge=0)
-    job_seconds: PositiveFloat = 3600.0
-    job_silence_seconds: PositiveFloat = 10.0
+    job_workers: PositiveInt = Field(2, description="Fits and comparisons that run at once, per worker.")
+    job_queue: int = Field(16, ge=0, description="Fits and comparisons that may wait, per worker.")
+    job_seconds: PositiveFloat = Field(3600.0, description="The time limit of a job.")
+    job_silence_seconds: PositiveFloat = Field(10.0, description="A job fails when its server is silent this long.")
 
-    max_bytes: PositiveInt = DEFAULT_LIMITS.max_bytes
-    max_rows: PositiveInt = DEFAULT_LIMITS.max_rows
-    max_columns: PositiveInt = DEFAULT_LIMITS.max_columns
-    max_cells: PositiveInt = DEFAULT_LIMITS.max_cells
-    max_weights: PositiveInt = DEFAULT_LIMITS.max_weights
-    max_json_depth: PositiveInt = DEFAULT_LIMITS.max_json_depth
-    max_name_length: PositiveInt = DEFAULT_LIMITS.max_name_length
-    max_cell_length: PositiveInt = DEFAULT_LIMITS.max_cell_length
+    max_bytes: PositiveInt = Field(DEFAULT_LIMITS.max_bytes, description="Bytes of a body or file, also unpacked.")
+    max_rows: PositiveInt = Field(DEFAULT_LIMITS.max_rows, description="Rows of a table.")
+    max_columns: PositiveInt = Field(DEFAULT_LIMITS.max_columns, description="Columns of a table.")
+    max_cells: PositiveInt = Field(DEFAULT_LIMITS.max_cells, description="Rows times columns.")
+    max_weights: PositiveInt = Field(DEFAULT_LIMITS.max_weights, description="Weights of a model.")
+    max_json_depth: PositiveInt = Field(DEFAULT_LIMITS.max_json_depth, description="Nesting of JSON.")
+    max_name_length: PositiveInt = Field(DEFAULT_LIMITS.max_name_length, description="Characters of a column's name.")
+    max_cell_length: PositiveInt = Field(DEFAULT_LIMITS.max_cell_length, description="Characters of a cell.")
 
     @classmethod
     def load(cls, **given: Any) -> Self:
@@ -66,6 +76,10 @@ class Settings(BaseSettings):
     def _trim_key(cls, given: Any) -> Any:
         # A key read from a file ends in a newline, which no header could carry.
         return (given.strip() or None) if isinstance(given, str) else given
+
+    @property
+    def needs_key(self) -> bool:
+        return bool(self.api_key or self.predict_key) or not (self.open or is_loopback(self.host))
 
     @cached_property
     def limits(self) -> Limits:

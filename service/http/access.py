@@ -1,24 +1,16 @@
 """Who may ask for what."""
 
-import ipaddress
 import re
 from functools import lru_cache
 from hmac import compare_digest
 
 from ..errors import Forbidden, Unauthorized
-from ..settings import Settings
+from ..settings import Settings, is_loopback
 
 # Probes, the API's documentation and the page's own files: the same on every server, so no secret.
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/", "/docs", "/openapi.json", "/favicon.ico"})
 PUBLIC_FOLDERS = ("/static/", "/docs/")
 _SCHEMA_PATH = re.compile(r"/models/[^/]+/schema")
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host.lower() == "localhost"
 
 
 @lru_cache(64)

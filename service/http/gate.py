@@ -80,7 +80,9 @@ class Gate:
             log_line(line)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send, line: dict[str, Any]) -> None:
-        scope["request_id"] = line["request_id"]
+        # A HEAD is a GET whose body uvicorn leaves out.
+        method = "GET" if scope["method"] == "HEAD" else scope["method"]
+        scope = {**scope, "method": method, "request_id": line["request_id"]}
 
         async def send_with_id(message: Message) -> None:
             if message["type"] == "http.response.start":

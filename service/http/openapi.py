@@ -12,7 +12,9 @@ from fastapi import FastAPI, Response
 from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
+from glr_model.comparison.results import Comparison
 from glr_model.options import CompareOptions, TableOptions
+from glr_model.results import Inspection
 
 from .. import replies
 from ..options import EvaluateRequest, FitRequest, PredictRequest, Promotion
@@ -36,6 +38,19 @@ _TABLE_OPTIONS = {
     "Inspect": TableOptions,
     "Compare": CompareOptions,
 }
+_REPLIES = [
+    replies.ModelCard,
+    replies.Estimates,
+    replies.ModelEvaluation,
+    Inspection,
+    Comparison,
+    replies.Weights,
+    replies.Models,
+    replies.Job,
+    replies.Problem,
+    replies.Health,
+    replies.Readiness,
+]
 _ERRORS = {
     401: "The key is missing or wrong.",
     403: "The key, host or origin may not do this.",
@@ -67,7 +82,7 @@ def named(name: str) -> Schema:
 
 
 def json_of(name: str, description: str) -> Schema:
-    """A response whose type is in `replies`."""
+    """A response whose type is among `_REPLIES`."""
     return {"description": description, "content": {"application/json": {"schema": named(name)}}}
 
 
@@ -97,6 +112,9 @@ def document(app: FastAPI) -> Schema:
         "schemas": _schemas(),
         "securitySchemes": {"key": {"type": "http", "scheme": "bearer", "description": "If the server has one."}},
     }
+    # /docs groups by tag, then by path. In this order, the example model is deleted after its last use.
+    spec["tags"] = [{"name": name} for name in ("tables", "models", "status", "deleting")]
+    spec["paths"]["/models/{name}"]["delete"]["tags"] = ["deleting"]
     for path, operations in spec["paths"].items():
         for operation in operations.values():
             operation["security"] = [] if path in PUBLIC_PATHS else [{"key": []}, {}]
@@ -107,7 +125,7 @@ def document(app: FastAPI) -> Schema:
 
 
 def _schemas() -> dict[str, Schema]:
-    types = [*_TABLE_OPTIONS.values(), Promotion, *replies.documented_types()]
+    types = [*_TABLE_OPTIONS.values(), Promotion, *_REPLIES]
     _, found = TypeAdapter.json_schemas(
         [(index, "validation", TypeAdapter(kind)) for index, kind in enumerate(types)],
         ref_template="#/components/schemas/{model}",

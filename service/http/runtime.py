@@ -12,7 +12,7 @@ from fastapi import Depends, Request
 from ..errors import StoreUnavailable
 from ..jobs.pool import Pool
 from ..jobs.runner import JobRunner
-from ..logs import log_fault
+from ..logs import finish_logging, log_fault
 from ..operations import Operations
 from ..settings import Settings
 from ..storage.beacon import Beacon
@@ -37,6 +37,8 @@ class Runtime:
             chore.cancel()
         await self.tables.close()
         await self.jobs.close()
+        # uvicorn ends a worker by a signal, which skips the usual exit handlers.
+        finish_logging()
 
     async def _follow_store(self) -> None:
         while True:

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Header, Request, Response
 from glr_model.options import CompareOptions, Options
 
 from ..jobs import tasks
-from ..jobs.runner import Kind
 from ..options import FitRequest
+from ..replies import JobKind
 from ..submission import Submission
 from .bodies import json_reply, read_submission, while_connected
 from .openapi import described, json_of, table_body
@@ -93,7 +93,9 @@ async def _in_worker(task: tasks.Task, request: Request, runtime: Runtime) -> Re
     return Response(body, media_type="application/json")
 
 
-async def _job(kind: Kind, options: type[Options], request: Request, runtime: Runtime, prefer: str | None) -> Response:
+async def _job(
+    kind: JobKind, options: type[Options], request: Request, runtime: Runtime, prefer: str | None
+) -> Response:
     runtime.jobs.pool.check_room()
     submission = await _submission(request, runtime)
     later = re.search(r"\brespond-async\b", prefer or "", re.IGNORECASE)

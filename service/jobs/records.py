@@ -18,14 +18,14 @@ from glr_model.errors import quoted
 
 from ..errors import Interrupted, JobNotFound
 from ..problems import problem_for
-from ..replies import Job, to_json
+from ..replies import Job, JobKind, to_json
 from ..storage.store import STAGING, Store
 
 Verdict = Literal["finishing", "cancelled", "lost"]
 KEPT_DAYS = 7
 
 
-def new_job(kind: str) -> Job:
+def new_job(kind: JobKind) -> Job:
     return {"id": secrets.token_hex(12), "kind": kind, "status": "queued", "progress": 0.0, "step": "Waiting"}
 
 

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Mapping
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Literal
+from typing import Any
 
 from glr_model.fitted import Progress, no_progress
 
@@ -13,14 +13,12 @@ from ..logs import log
 from ..metrics import count_job
 from ..operations import Operations
 from ..problems import problem_for
-from ..replies import Job
+from ..replies import Job, JobKind
 from ..settings import Settings
 from ..submission import Submission
 from . import tasks
 from .pool import Pool
 from .records import JobRecords, interrupted, new_job
-
-Kind = Literal["fit", "compare"]
 
 _LOOK_SECONDS = 0.2
 # How long a finished job waits for a store that is away, to record its end.
@@ -37,11 +35,11 @@ class JobRunner:
         self._followers: set[asyncio.Task[None]] = set()
         self._closing = False
 
-    def run(self, kind: Kind, submission: Submission, request_id: str) -> Awaitable[Mapping[str, Any]]:
+    def run(self, kind: JobKind, submission: Submission, request_id: str) -> Awaitable[Mapping[str, Any]]:
         """For a caller who waits. Cancelling it stops the job."""
         return self._conclude(kind, self._submit(kind, submission, no_progress), request_id, None)
 
-    async def start(self, kind: Kind, submission: Submission, request_id: str) -> Job:
+    async def start(self, kind: JobKind, submission: Submission, request_id: str) -> Job:
         job = new_job(kind)
 
         def note(share: float, step: str) -> None:
@@ -70,11 +68,11 @@ class JobRunner:
         await self.pool.close()
         await asyncio.gather(*self._followers)
 
-    def _submit(self, kind: Kind, submission: Submission, progress: Progress) -> asyncio.Task[Any]:
+    def _submit(self, kind: JobKind, submission: Submission, progress: Progress) -> asyncio.Task[Any]:
         return self.pool.submit(tasks.train if kind == "fit" else tasks.compare, submission, progress)
 
     async def _conclude(
-        self, kind: Kind, computing: asyncio.Task[Any], request_id: str, job_id: str | None
+        self, kind: JobKind, computing: asyncio.Task[Any], request_id: str, job_id: str | None
     ) -> Mapping[str, Any]:
         started, status = monotonic(), "failed"
         made: dict[str, Any] = {}

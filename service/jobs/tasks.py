@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from glr_model.comparison.results import Comparison
 from glr_model.fitted import Progress
 
 from ..computing import Answer, Computing, Trained
@@ -17,7 +18,7 @@ def train(computing: Computing, submission: Submission, progress: Progress) -> T
     return computing.train(*submission.open(computing.limits), progress)
 
 
-def compare(computing: Computing, submission: Submission, progress: Progress) -> dict[str, Any]:
+def compare(computing: Computing, submission: Submission, progress: Progress) -> Comparison:
     return computing.compare(*submission.open(computing.limits), progress)
 
 

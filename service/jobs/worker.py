@@ -9,6 +9,7 @@ its own server is at the other end. It never touches the store, so killing it ca
     worker → ("done", result), ("refused", error) or ("fault", traceback)
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -87,6 +88,7 @@ def main() -> None:
     outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not land among the pickles
     _give_way_to_serving()
+    gc.set_threshold(100_000)  # a large JSON table is millions of objects, none of them garbage
     server = _Server(sys.stdin.buffer, outgoing)
     while True:
         server.run_next_task()

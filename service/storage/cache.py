@@ -1,5 +1,6 @@
 """Loaded models, within a bound on memory, and which of them is live."""
 
+import gc
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -127,6 +128,7 @@ class ModelCache:
 
     def _adopt(self, record: Record, stamp: bytes, loaded: Loaded | None = None) -> None:
         with self._changing:
+            held_before = set(self._loaded)
             for held in list(self._loaded.values()):
                 if held.name == record.model and record.files.get(held.version) != held.file_id:
                     self._drop(held)
@@ -137,6 +139,10 @@ class ModelCache:
             self._evict(sparing=loaded)
             for name in self._records.keys() - {name for name, _ in self._loaded}:
                 del self._records[name]
+            dropped = held_before - self._loaded.keys()
+        if dropped:
+            # A model's parts refer to each other, and serving alone seldom sets off a full collection.
+            gc.collect()
 
     def _evict(self, sparing: Loaded | None) -> None:
         """Versions that are not live go first, and only a few stay, so that refits do not add up."""

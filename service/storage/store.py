@@ -108,7 +108,12 @@ def _bucket(url: str) -> S3Store:
     # The client's default is to retry for minutes, and a caller would rather have a prompt refusal.
     return S3Store.from_url(
         url,
-        client_options={"connect_timeout": timedelta(seconds=2), "read_timeout": timedelta(seconds=10)},
+        client_options={
+            "connect_timeout": timedelta(seconds=2),
+            "read_timeout": timedelta(seconds=10),
+            # Given any of these options, obstore no longer reads this one's variable itself.
+            "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
+        },
         retry_config={
             "max_retries": 3,
             "retry_timeout": timedelta(seconds=5),

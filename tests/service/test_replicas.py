@@ -1,0 +1,73 @@
+"""Two servers on one S3 bucket."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.service.servers import SALES, SLOW_FIT, Minio, Server, as_csv, eventually, refusal
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    if not shutil.which("minio"):
+        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        give_up("no `minio` on PATH; install conda-forge's minio-server")
+    minio = Minio(tmp_path_factory.mktemp("minio"))
+    try:
+        minio.start()
+        yield minio
+    finally:
+        minio.stop()
+
+
+@pytest.fixture(scope="module")
+def replicas(s3, tmp_path_factory):
+    with (
+        Server(tmp_path_factory.mktemp("first"), s3.environment, store=s3.store) as first,
+        Server(tmp_path_factory.mktemp("second"), s3.environment, store=s3.store) as second,
+    ):
+        yield first, second
+
+
+def test_a_replica_follows_the_others_changes(replicas):
+    first, second = replicas
+    first.fit("followed")
+    assert second.predict("followed").json() == first.predict("followed").json()
+    first.fit("followed")
+    eventually(lambda: second.predict("followed").json()["version"] == 2, seconds=5)
+    second.put("/models/followed/live", json={"version": 1})
+    eventually(lambda: first.predict("followed").json()["version"] == 1, seconds=5)
+    first.delete("/models/followed")
+    eventually(lambda: second.predict("followed").status_code == 404, seconds=5)
+
+
+def test_racing_replicas_get_distinct_versions(replicas, model_file):
+    with ThreadPoolExecutor(12) as threads:
+        cards = threads.map(lambda server: server.put("/models/raced/file", content=model_file).json(), replicas * 6)
+    assert sorted(card["version"] for card in cards) == list(range(1, 13))
+    assert replicas[0].get("/models/raced").json()["versions"] == list(range(1, 13))
+
+
+def test_any_replica_reports_and_cancels_a_job(replicas):
+    first, second = replicas
+    job = first.start_job(SLOW_FIT)
+    second.job_when(job, "running")
+    assert second.delete(job).json()["status"] == first.get(job).json()["status"] == "cancelled"
+    eventually(lambda: 'glr_jobs_total{kind="fit",status="cancelled"} 1' in first.get("/metrics").text, seconds=10)
+
+
+def test_loaded_models_outlast_the_store(replicas, s3, model_file):
+    first, second = replicas
+    first.put("/models/lasting/file", content=model_file)
+    before = second.predict("lasting").json()
+    s3.stop()
+    refusal(second.put("/models/lasting/file", content=model_file), 503, "store_unavailable")
+    refusal(second.post("/fit", json={"columns": SALES, "target": "price"}), 503, "store_unavailable")
+    assert second.get("/ready").json() == {"status": "ready", "store": "unavailable"}
+    assert second.predict("lasting").json() == before
+    assert second.post("/predict", data={"model": "lasting"}, files={"file": as_csv(SALES)}).status_code == 200
+    s3.start()
+    assert first.put("/models/lasting/file", content=model_file).json()["version"] == 2
+    eventually(lambda: second.predict("lasting").json()["version"] == 2, seconds=5)
