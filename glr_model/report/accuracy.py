@@ -78,7 +78,8 @@ def _weak_ends(model: Model, feature: Feature | None, bins: Bins) -> list[WeakSp
         miss = np.cumsum((bins.sales * bins.miss)[::step])[:-1] / sales
         excess = _excess(model, sales, miss)
         if excess[last := excess.argmax()] > 0:
-            edge = bins.centre[::step][last]
+            inside, outside = bins.centre[::step][last : last + 2]
+            edge = inside if bins.whole[::step][last] else (inside + outside) / 2
             low, high = (None, edge) if step == 1 else (edge, None)
             spots.append(WeakSpot(feature, sales[last], miss[last], low=low, high=high))
     return spots

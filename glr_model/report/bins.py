@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..frozen import Floats, Integers
+from ..frozen import Floats, Integers, Mask
 
 FEWEST_SALES = 5
 _SKEW = 8
@@ -26,6 +26,11 @@ class Bins(NamedTuple):
         """From one feature's part of `Errors.tally`."""
         filled = np.flatnonzero(tally[0] > 0)
         return cls(filled, *tally[:, filled])
+
+    @property
+    def whole(self) -> Mask:
+        """Which seem to hold a single whole number, such as a count of rooms."""
+        return np.abs(self.centre - self.centre.round()) < 1e-9
 
 
 FIGURES = len(Bins._fields) - 1

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..attribution import Attribution, Parts
+from ..evaluation.ratios import ratio_figures
 from ..features import Schema
 from ..fitted import Fit
 from ..frozen import Array, Floats, Frozen, Integers
@@ -14,11 +15,9 @@ MOST_FEATURES = 50  # of numbers, and again of categories
 _MOST_LEVELS = 100
 _MOST_BINS = 24
 _SALES_A_BIN = 12
-_VALUES_SAMPLED = 60_000
+_VALUES_SAMPLED = 100_000
 _FEWEST_SAMPLED, _MOST_SAMPLED = 2_000, 25_000
 _MOST_CELLS_ACROSS = 56
-# A feature whose variance the others explain to within one part in this has no effect of its own to speak of.
-MOST_INFLATION = 100.0
 
 
 class Digest(Frozen):
@@ -120,7 +119,9 @@ def _spaced(count: int, size: int) -> slice | Integers:
 
 
 def _ratios(training: Training, fit: Fit) -> dict[str, float | None]:
-    return {}
+    some = _spaced(len(fit.held_out), _MOST_SAMPLED)
+    prices = training.sales.target[fit.held_out_rows[some]]
+    return ratio_figures(prices, fit.estimator.to_target(fit.held_out[some])) if len(prices) >= FEWEST_SALES else {}
 
 
 def _inflation(numbers: Floats) -> Floats:

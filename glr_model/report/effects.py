@@ -13,9 +13,11 @@ from ..features import Feature
 from ..frozen import Floats
 from ..model import Model
 from .bins import FEWEST_SALES, Bins
-from .digest import MOST_INFLATION, reference_houses
+from .digest import reference_houses
 
 _DEVIATIONS = 1.96
+# A feature whose variance the others explain to within one part in this has no effect of its own to speak of.
+_MOST_INFLATION = 100.0
 _POINTS = 60
 _MOST_SEPARATE_VALUES = 7
 
@@ -85,13 +87,14 @@ def spans(model: Model) -> dict[str, list[float | str | None]]:
 
 def _curve(model: Model, slot: int, bins: Bins, inflation: float) -> Curve:
     centres, shares = bins.centre, bins.sales / bins.sales.sum()
-    separate = len(centres) <= _MOST_SEPARATE_VALUES and np.allclose(centres, centres.round(), rtol=0, atol=1e-6)
+    gaps = bins.position[-1] >= 2 * len(centres)
+    separate = len(centres) <= _MOST_SEPARATE_VALUES and bool(gaps or bins.whole.all())
     at = centres if separate else np.union1d(centres, np.linspace(centres[0], centres[-1], _POINTS))
     houses = reference_houses(model.schema, len(at))
     houses.numbers[slot] = at
     fitted = model.estimator.predictor(houses)
     at_centres = np.interp(centres, at, fitted)
-    average, entangled = at_centres @ shares, bool(inflation > MOST_INFLATION)
+    average, entangled = at_centres @ shares, bool(inflation > _MOST_INFLATION)
     variance = np.interp(at, centres, _variance_of_mean(bins))
     if not entangled:
         middle = centres @ shares

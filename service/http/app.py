@@ -22,6 +22,7 @@ from ..problems import problem
 from ..replies import to_json
 from ..settings import Settings
 from ..storage.beacon import Beacon
+from ..web import routes as web_routes
 from . import model_routes, status_routes, table_routes
 from .access import PUBLIC_PATHS
 from .bodies import refuse_query
@@ -30,7 +31,7 @@ from .openapi import document
 from .runtime import Runtime
 
 # In the order of /docs. Paths that need no key are listed in `access`.
-ROUTERS = [table_routes.router, model_routes.router, status_routes.router]
+ROUTERS = [table_routes.router, model_routes.router, status_routes.router, web_routes.router]
 
 
 def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp:

@@ -1,10 +1,8 @@
 """The report's pictures, as SVG data addresses. None holds a user's text: names stay in the page, escaped."""
 
 import io
-import threading
 from base64 import b64encode
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import matplotlib
 import numpy as np
@@ -37,15 +35,11 @@ _STYLE = {
     **{f"{axis}tick.{key}": value for axis in "xy" for key, value in (("major.size", 0), ("labelcolor", MUTED))},
 }
 _FONTS = "system-ui, 'Segoe UI', Helvetica, Arial, sans-serif"
-# Matplotlib's settings are global, and reports are drawn on several threads.
-_drawing = threading.Lock()
 
 
-@contextmanager
-def styled() -> Iterator[None]:
+def styled() -> AbstractContextManager[None]:
     """Every picture is drawn inside this."""
-    with _drawing, matplotlib.rc_context(_STYLE):  # type: ignore[arg-type]
-        yield
+    return matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
 
 
 def agreement(found: Agreement) -> str:
@@ -96,7 +90,7 @@ def effect(curve: Curve, relative: bool, *, wide: bool = False) -> str:
     else:
         axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=curve.separate))
         axes.xaxis.set_major_formatter(lambda value, _: short(value))
-    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
     return _address(axes)
 
@@ -112,7 +106,7 @@ def location(cells: Floats, sides: tuple[float, float], relative: bool) -> str:
     axes.autoscale_view()
     axes.set_aspect(sides[0] / sides[1], adjustable="datalim")
     for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(5))
+        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_major_formatter(lambda value, _: f"{value:,.10g}".replace("-", "−"))
     key = axes.figure.colorbar(squares, axes.figure.add_axes((0.88, 0.3, 0.018, 0.4)), ticks=MaxNLocator(4))
     key.ax.yaxis.set_major_formatter(lambda value, _: _change(value, relative))

@@ -1,5 +1,7 @@
 """Numbers as a reader would say them."""
 
+from datetime import date, timedelta
+
 from glr_model.features import Feature
 from glr_model.report.accuracy import WeakSpot
 from glr_model.results import Notice
@@ -17,11 +19,9 @@ def amount(value: float | None, digits: int = 3) -> str:
 
 def short(value: float) -> str:
     """For an axis."""
-    for size, suffix in ((1e15, None), (1e9, "bn"), (1e6, "M"), (1e4, "k")):
-        if abs(value) >= size and suffix:
-            return amount(value / (1e3 if suffix == "k" else size), 5) + suffix
-        if abs(value) >= size:
-            break
+    for least, unit, suffix in ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
+        if least <= abs(value) < 1e15:
+            return amount(value / unit, 5) + suffix
     return f"{value:.6g}".replace("-", "−")
 
 
@@ -34,11 +34,15 @@ def change(effect: float, relative: bool) -> str:
     return ("−" if effect < 0 else "+") + size
 
 
+def month(day: float) -> str:
+    return f"{date(1970, 1, 1) + timedelta(days=float(day)):%B %Y}"
+
+
 def value_of(feature: Feature, number: float) -> str:
     if feature.type == "date":
         return feature.show(number)
-    # Four digits and no comma keep a year a year.
-    return f"{number:.4g}" if abs(number) < 9999 else amount(number)
+    # It may be a year.
+    return f"{number:.0f}" if 1000 <= number < 2100 else amount(number)
 
 
 def weak_spot(spot: WeakSpot) -> str:

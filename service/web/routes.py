@@ -1,0 +1,78 @@
+"""The page's files, the report, and what the page needs beyond the API."""
+
+from functools import cache
+from pathlib import Path
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+from starlette.exceptions import HTTPException
+
+from glr_model.report.effects import spans
+
+from ..http.bodies import json_reply, read_submission, while_connected
+from ..http.model_routes import READ_ERRORS, Name, Version
+from ..http.openapi import described
+from ..http.runtime import Serving
+from ..report import policy
+from ..submission import Submission
+from . import tasks
+
+router = APIRouter(tags=["models"])
+
+_STATIC = Path(__file__).with_name("static")
+# Not the system's table of types, which on some makes a script plain text.
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_UNFRAMED = "frame-ancestors 'none'"
+# A report that the page fetches with a key, and then opens, inherits this policy: hence its style and pictures.
+_PAGE_POLICY = (
+    f"default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'self' {policy.STYLE_SOURCE}; "
+    f"img-src 'self' data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; {_UNFRAMED}"
+)
+_REPORT = {"description": "The report.", "content": {"text/html": {"schema": {"type": "string"}}}}
+
+
+@router.get("/models/{name}/report", **described({200: _REPORT}, *READ_ERRORS, 429))
+async def get_report(name: Name, request: Request, runtime: Serving, version: Version = None) -> Response:
+    """Get a version's report: one self-contained, printable page."""
+    drawing = runtime.tables.submit(tasks.report, Submission(b"", {"model": name, "version": version}))
+    headers = {"Content-Security-Policy": f"{policy.POLICY}; {_UNFRAMED}"}
+    return HTMLResponse(await while_connected(request.receive, drawing), headers=headers)
+
+
+@router.get("/", include_in_schema=False)
+def page() -> Response:
+    return static_file("index.html")
+
+
+@router.get("/static/{path:path}", include_in_schema=False)
+def static_file(path: str) -> Response:
+    if (file := _files().get(path)) is None:
+        raise HTTPException(404)
+    headers = {"Content-Security-Policy": _PAGE_POLICY, "Cache-Control": "no-cache"}
+    return Response(file.read_bytes(), headers=headers, media_type=_TYPES[file.suffix])
+
+
+@router.get("/page/demo.csv", include_in_schema=False)
+def demo_sales() -> Response:
+    from ..demo import sales_csv
+
+    return Response(sales_csv(), media_type="text/csv")
+
+
+@router.get("/page/spans/{name}", include_in_schema=False)
+def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response:
+    return json_reply(spans(runtime.operations.find(name, version).model))
+
+
+@router.post("/page/degrees", include_in_schema=False)
+async def fit_degrees(request: Request, runtime: Serving) -> Response:
+    runtime.tables.check_room()
+    submission = await read_submission(dict(request.headers.raw), request.receive, runtime.limits)
+    body = await while_connected(request.receive, runtime.tables.submit(tasks.degrees, submission))
+    return Response(body, media_type="application/json")
+
+
+@cache
+def _files() -> dict[str, Path]:
+    """A request's path is only ever a key of this, and never reaches the file system."""
+    return {file.relative_to(_STATIC).as_posix(): file for file in _STATIC.rglob("*") if file.suffix in _TYPES}
