@@ -1,9 +1,10 @@
 """Evaluations and comparisons as paragraphs and tables."""
 
+import math
 from collections.abc import Iterable
 
 from .layout import NO_FIGURE, Grid, amount, figure
-from .views import METRICS, Blocks, Reply, left_out, map_name, metrics_grid
+from .views import METRICS, Blocks, Reply, left_out, metrics_grid
 
 _RATIO_STATISTICS = {
     "median_ratio": ("Median ratio", ".3f"),
@@ -12,14 +13,9 @@ _RATIO_STATISTICS = {
     "prb": ("PRB", ".3f"),
 }
 _PART_METRICS = ("mdape", "ppe10", "coverage", "rmse")
-_ERRORS = {
-    "train_mse": "Training",
-    "held_out_mse": "Held out",
-    "held_out_se": "±",
-    "variance": "Variance",
-    "bias2_plus_noise": "Bias² + noise",
-}
-_ERRORS_GIVEN_TRUTH = {**dict(list(_ERRORS.items())[:-1]), "bias2": "Bias²", "noise": "Noise"}
+_ERRORS = {"train_mse": "Training", "held_out_mse": "Held out", "held_out_se": "±", "variance": "Variance"}
+_WITHOUT_TRUTH = {"bias2_plus_noise": "Bias²+noise"}
+_WITH_TRUTH = {"bias2": "Bias²", "noise": "Noise"}
 
 
 def evaluation(reply: Reply) -> Blocks:
@@ -51,26 +47,26 @@ def evaluation(reply: Reply) -> Blocks:
 
 def comparison(reply: Reply) -> Blocks:
     candidates = reply["candidates"]
-    errors = _ERRORS_GIVEN_TRUTH if any(each["bias2"] is not None for each in candidates) else _ERRORS
-    yield Grid(
-        ["", "Map", ">Weights", *(f">{heading}" for heading in errors.values())],
-        [
-            [
-                "best" if position == reply["best"] else "",
-                map_name(each["feature_map"]),
-                figure(each["n_weights"], ","),
-                *(figure(each[name], ".3e") for name in errors),
-            ]
-            for position, each in enumerate(candidates)
-        ],
+    errors = _ERRORS | (_WITH_TRUTH if any(each["bias2"] is not None for each in candidates) else _WITHOUT_TRUTH)
+    # In one unit, the figures are short, and their sizes can be compared by eye.
+    power = math.floor(math.log10(candidates[reply["best"]]["held_out_mse"] or 1))
+
+    def shown(error: float | None) -> str:
+        return NO_FIGURE if error is None else format(error / 10**power, ".3f" if error < 10 ** (power + 3) else ".0e")
+
+    def row(candidate: Reply) -> list[str]:
+        verdict = (candidate["verdict"] or "failed").replace("_", " ")
+        figures = (shown(candidate[name]) for name in errors)
+        return [candidate["label"], figure(candidate["n_weights"], ","), *figures, verdict]
+
+    yield (
+        f"Mean squared errors of {reply['target']}{f', in units of 1e{power}' if power else ''}. "
+        f"Guessing the average gives {shown(reply['baseline_mse'])}."
     )
-    yield f"These are mean squared errors. That of a constant is {figure(reply['baseline_mse'], '.3e')}."
-    yield "\n".join(
-        f"Not fitted: {map_name(each['feature_map'])}. {each['error']['message']}"
-        for each in candidates
-        if each.get("error")
-    )
-    yield reply["reason"]
+    yield Grid(["Map", ">Weights", *(f">{heading}" for heading in errors.values()), "Verdict"], map(row, candidates))
+    yield "\n".join(f"{each['label']} failed: {each['error']['message']}" for each in candidates if "error" in each)
+    yield from left_out(reply)
+    yield f"{reply['reason']} {reply['more_sales']}"
 
 
 def _against(reply: Reply, other: Reply) -> Blocks:

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from ..errors import InvalidSetting
-from ..http.access import is_loopback
 from ..settings import Settings
 from ..storage.keys import stored_key
 from ..storage.store import Store
@@ -33,8 +32,7 @@ def serve_command(
     from ..demo import ensure_demo, invitation
 
     row = ensure_demo(settings)
-    needs_key = bool(settings.api_key or settings.predict_key) or not (settings.open or is_loopback(settings.host))
-    serve(settings, lambda url: typer.echo(harmless(invitation(url, row, needs_key))))
+    serve(settings, lambda url: typer.echo(harmless(invitation(url, row, settings.needs_key))))
 
 
 @command(json=False)

@@ -81,16 +81,16 @@ def compare_command(
     ] = None,
 ) -> None:
     check_output(plot, file)
-    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise InvalidOption("The file for --plot must end in .png, .svg or .pdf.")
+    if plot:
+        from glr_model.comparison.plot import plot_format, save_plot
+
+        plot_format(plot)
     table = _table(call, file)
     with progress_bar() as progress:
         comparison = _without_store(call).compare(table, _given(call), progress)
     views.show(call, comparison, scores.comparison)
     if plot:
-        from .plot import draw_comparison
-
-        draw_comparison(comparison).savefig(plot, dpi=150)
+        save_plot(comparison, plot)
         say(f"Drew the errors in {plot}.")
 
 

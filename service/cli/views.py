@@ -53,7 +53,7 @@ def card(reply: Reply) -> Blocks:
     target = f"log {reply['target']}" if reply["target_transform"] == "log" else reply["target"]
     yield (
         f"Model {reply['model']!r}, version {reply['version']} ({state}): {target} from {reply['n_rows']:,} rows. "
-        f"Map: {map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
+        f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
     )
     yield reply["description"] or ""
     yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
@@ -82,7 +82,7 @@ def metrics_grid(columns: Mapping[str, Reply]) -> Grid:
     )
 
 
-def map_name(feature_map: Reply) -> str:
+def _map_name(feature_map: Reply) -> str:
     return ", ".join(
         value if name == "kind" else name if value is True else f"{name} {value}"
         for name, value in feature_map.items()
