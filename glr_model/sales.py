@@ -53,7 +53,7 @@ class Sales:
 
         Those are the sales of one property where that is known, and otherwise identical rows.
         """
-        labels = self._fingerprints() if self.group is None else self.group
+        labels = self.fingerprints if self.group is None else self.group
         ordered = np.sort(labels)
         if not (ordered[1:] == ordered[:-1]).any():
             return np.arange(len(self))
@@ -73,11 +73,13 @@ class Sales:
         chosen[np.random.default_rng(seed).choice(units, -(-units * size // len(self)), replace=False)] = True
         return np.flatnonzero(chosen[self.unit])
 
-    def _fingerprints(self) -> Integers:
+    @cached_property
+    def fingerprints(self) -> Integers:
+        """A hash of each sale's features and target. Stored models recognise their rows by it: it must not change."""
         state = np.zeros(len(self), dtype=np.uint64)
         for column in (self.target, *self.inputs.numbers, *self.inputs.codes.astype(np.int64, copy=False)):
             state ^= column.view(np.uint64)
-            # A multiplication carries bits only upwards; the shifts bring the high ones down.
+            # A multiplication carries bits only upwards; the shift brings the high ones down.
             state ^= state >> np.uint64(32)
             state *= np.uint64(0x9E3779B97F4A7C15)
         return state.view(np.int64)

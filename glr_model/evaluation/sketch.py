@@ -23,21 +23,25 @@ class RowSketch(Frozen):
 
     @classmethod
     def of(cls, sales: Sales) -> "RowSketch":
-        fingerprints = sales._fingerprints()
+        fingerprints = sales.fingerprints
         size = min(max(len(sales) // 2, 1), _MOST_COUNTERS)
         counters = np.bincount(*_places(fingerprints, size), minlength=size)
         return cls(counters=counters.clip(-32_767, 32_767).astype(np.int16), total=int(fingerprints.sum()))
 
     def share_seen(self, sales: Sales) -> float:
         """About what share of `sales` were training rows; zero unless some surely were."""
-        fingerprints = sales._fingerprints()
+        fingerprints = sales.fingerprints
         if int(fingerprints.sum()) == self.total:
             return 1.0
         if not self.counters.size:
             return 0.0
-        places, signs = _places(np.unique(fingerprints), self.counters.size)
-        evidence = self.counters.ravel()[places] * signs
+        evidence = self.evidence(np.unique(fingerprints))
         return min(float(evidence.mean()), 1.0) if evidence.sum() > _SURE * np.linalg.norm(evidence) else 0.0
+
+    def evidence(self, fingerprints: NDArray[np.int64]) -> Floats:
+        """All that the sketch can say of each row."""
+        places, signs = _places(fingerprints, self.counters.size)
+        return self.counters.ravel()[places] * signs
 
 
 def _places(fingerprints: NDArray[np.int64], size: int) -> tuple[Integers, Floats]:
