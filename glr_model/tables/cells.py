@@ -46,6 +46,7 @@ YES_NO = dict.fromkeys(("yes", "y", "true", "t", "oui", "ja", "si", "sí", "vrai
 )
 
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\xad"))
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _DECIMAL = re.compile(r"(-?)([0-9]+)(?:,([0-9]{1,2})|\.([0-9]+))?")
 _ZIP = re.compile(r"([0-9]{1,5})(?:[.,]0+|-|[-+ ] ?[0-9]{4})?|([0-9]{4,5})[0-9]{4}(?:\.0+)?")
 _ZIP_PLUS_FOUR = re.compile(r"[0-9]{3} [0-9]{4}|[0-9]{3}-[0-9]{4}")
@@ -106,7 +107,7 @@ def day_number(value: object, feature: "Feature") -> float:
 
 def level_key(value: object, feature: "Feature") -> str | None:
     """What all spellings of one level have in common. None for a blank."""
-    if type(value) is str and len(value) == 5 and feature.type == "zip" and value.isdecimal():
+    if type(value) is str and len(value) == 5 and feature.type == "zip" and value.isascii() and value.isdecimal():
         return value
     if is_blank(value):
         return None
@@ -137,7 +138,8 @@ def level_text(value: object) -> str:
     """A level as it is shown."""
     if isinstance(value, str):
         if not value.isascii():
-            value = unicodedata.normalize("NFC", value.encode(errors="replace").decode())
+            # JSON can carry half of a surrogate pair, which cannot be written out again.
+            value = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", value))
         return " ".join(value.split())
     if isinstance(value, bool | np.bool_ | date):
         return str(value).lower()

@@ -76,7 +76,7 @@ def _one_by_one(cells: Column, read: Callable[[Any, Feature], float], feature: F
 def _days(cells: Column, feature: Feature) -> tuple[Floats, Problems]:
     if isinstance(cells, Days):
         return np.where(np.isnat(cells.array), np.nan, cells.array.view(np.int64)), {}
-    return _one_by_one(cells, day_number, feature)
+    return _one_by_one(cells.without_times if isinstance(cells, Text) else cells, day_number, feature)
 
 
 def _numbers(cells: Column, feature: Feature) -> tuple[Floats, Problems]:
@@ -91,7 +91,10 @@ def _numbers(cells: Column, feature: Feature) -> tuple[Floats, Problems]:
 
     # polars takes the commonest spellings in bulk, and leaves the rest.
     text, mark = cells.cells, feature.spelling.decimal_mark
-    values = text.cast(float, strict=False).to_numpy(writable=True) if mark == "." else np.full(len(text), np.nan)
+    plain = text if mark == "." else text.str.replace(",", ".", literal=True)
+    values = plain.cast(float, strict=False).to_numpy(writable=True)
+    if mark == ",":
+        values[text.str.contains(".", literal=True).fill_null(False).to_numpy()] = np.nan
     rest = np.flatnonzero(~(np.abs(values) <= LARGEST))
     if len(rest) > _FEW:
         values[rest] = _simple_amounts(Text(text.gather(rest)), mark)

@@ -21,8 +21,10 @@ def marked_cells(column: Text) -> Text:
 
 def orders_in(column: Column) -> tuple[int, int, str | None]:
     """How many distinct dates need the day first, how many the month first, and one that reads both ways."""
-    if isinstance(column, Text) and not column.cells.str.contains(_YEAR_LAST).any():
-        return 0, 0, None
+    if isinstance(column, Text):
+        if not column.cells.str.contains(_YEAR_LAST).any():
+            return 0, 0, None
+        column = column.without_times
     return orders_shown(filter(re.compile(_YEAR_LAST).match, _texts(column)))
 
 

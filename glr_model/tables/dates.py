@@ -33,7 +33,7 @@ _TIME = re.compile(
     r"(?: ?(?:z|utc|gmt|[a-z]{1,4}t)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?(?: \([a-z ]+\))?"
 )
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
-_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de)\b")
+_FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年] ?(\d\d?)(?: ?[-/.月] ?(\d\d?)[日.]?|月)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
@@ -63,7 +63,7 @@ def parse_day(text: str, order: DateOrder | None, *, numerals: bool = True) -> i
         return None
     if (day := iso_day(text)) is not None:
         return day
-    whole = _plain(text)
+    whole = _plain(text).rstrip(",")
     if _NUMERAL.fullmatch(whole):
         return numeral_day(float(whole)) if numerals else None
     text = _TIME.sub("", whole)

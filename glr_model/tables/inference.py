@@ -23,6 +23,8 @@ _SAMPLE = 120
 _NEARLY_UNIQUE = 0.8
 _URL = re.compile(r"\s*(?:https?://|www\.)\S", re.IGNORECASE)
 _PADDED_CODE = re.compile(r"0[0-9]{2,}")
+# Among a few counts, these are answers and not accidents.
+_ON_THE_SCALE = re.compile(r"\s*(?:studio|ground|[<>≤≥]=? ?[0-9]+|[0-9]+ ?(?:\+|or more))\s*", re.IGNORECASE)
 # 1954 to 2064: where a spreadsheet's serial is believable in a column not plainly named as a date.
 _LIKELY_SERIALS = 20_000, 60_000
 
@@ -191,6 +193,11 @@ def _strays_are_few(table: Table, feature: Feature) -> bool:
     known = values[~np.isnan(values)]
     share, kinds = len(problems) / (len(problems) + len(known)), len(set(problems.values()))
     variety = len(np.unique(known))
+    if variety <= 20 and share > 0.02:
+        distinct = table[feature.name].distinct
+        strays = [str(distinct.values[code]) for code in distinct.codes[list(problems)[:_SAMPLE]]]
+        if len(strays) > 2 and all(map(_ON_THE_SCALE.fullmatch, strays)):
+            return False
     if share <= 0.02 or (share <= 0.1 and kinds <= 10):
         return True
     # Measurements seldom repeat, so they would make a poor category however many words are among them.

@@ -55,7 +55,10 @@ def _with_levels(table: Table, feature: Feature, usable: Usable) -> Feature | No
     counts = np.bincount(codes, usable.given_weight, len(distinct.values)).tolist()
     first = np.full(len(counts), len(codes))
     np.minimum.at(first, codes, np.arange(len(codes)))
-    keys, _ = read_distinct(distinct, lambda value: level_key(value, feature), None)
+    keys, problems = read_distinct(distinct, lambda value: level_key(value, feature), None)
+    # A cell that cannot be read is unknown, even where a blank is a level.
+    for row in problems:
+        counts[distinct.codes[row]] = 0
 
     # In order of appearance, each with the spelling that appeared first.
     totals: dict[str | None, float] = {}

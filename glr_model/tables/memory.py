@@ -164,7 +164,10 @@ def _plain_value(cell: Any) -> Any:
 def _from_array(array: NDArray[Any]) -> Column:
     if isinstance(array, np.ma.MaskedArray):
         return _from_list(array.tolist())
-    if array.dtype.kind in "fiu":
+    if array.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return Numbers(array.astype(np.float64, copy=False))
+    if array.dtype.kind in "iu":
         return Numbers(array)
     if array.dtype.kind == "M":
         days = array.astype("datetime64[D]")

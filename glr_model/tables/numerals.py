@@ -11,7 +11,7 @@ _CURRENCY = (
 )
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<open>\()? ?(?P<inner_sign>[-+]?)"
-    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]{0,400}[0-9])?(?:\.(?!-))?)(?:e(?P<exponent>[-+]?[0-9]{1,40}))?(?:[.,]-{1,2})?"
+    r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?!-))?)(?:e(?P<exponent>[-+]?[0-9]{1,4000}))?(?:[.,]-{1,2})?"
     rf" ?(?P<scale>%|k|mm?|mn|mio\.?|million|bn?|billion)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
 )
 _UNIT = re.compile(

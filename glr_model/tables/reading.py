@@ -45,7 +45,7 @@ def read_table(
         raise InvalidTable("The file is damaged or cut short. Save or download it again.") from error
     _refuse_sheet(sheet)
     if data.startswith(_PARQUET):
-        return parquet.read(data, wanted, limits)
+        return parquet.read(data, wanted, limits, uploaded=isinstance(source, Upload))
     if _JSON.match(data):
         return json_text.read(_as_utf8(data), wanted, limits)
     # Counting lines is far cheaper than decoding them.

@@ -15,6 +15,8 @@ from ..frozen import Floats, Integers
 if TYPE_CHECKING:
     import polars as pl
 
+_TIME_AT_END = r"[T ][0-9]{1,2}:[0-9]{2}(?::[0-9]{2}(?:\.[0-9]+)?)?(?: ?[AP]M|Z|[-+][0-9]{2}:[0-9]{2})?$"
+
 
 class Nested(Enum):
     """Stands for a list or an object in a cell, which no feature can read."""
@@ -113,6 +115,13 @@ class Text:
         values = self.cells.drop_nulls().unique(maintain_order=True)
         codes = self.cells.cast(pl.Enum(values)).to_physical().cast(pl.Int64).fill_null(len(values))
         return Distinct([*values.to_list(), None], codes.to_numpy())
+
+    @cached_property
+    def without_times(self) -> "Text":
+        """Timestamps are nearly all distinct, but their days are few."""
+        if not any(cell and ":" in cell for cell in self.sample(20)):
+            return self
+        return Text(self.cells.str.replace(_TIME_AT_END, ""))
 
     def series(self) -> "pl.Series":
         return self.cells

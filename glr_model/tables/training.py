@@ -40,8 +40,8 @@ def prepare(
         for name in (roles.target, roles.weight, roles.truth)
     )
     usable = usable_rows(table, target, weight)
-    if target is not None:
-        _check_enough(table, target, usable)
+    if target is not None or weight is not None:
+        _check_enough(table, [feature for feature in (target, weight) if feature], usable)
 
     chosen = options.features is not None
     features, reasons = [], dict(roles.set_aside)
@@ -80,14 +80,14 @@ def prepare(
     )
 
 
-def _check_enough(table: Table, target: Feature, usable: Usable) -> None:
+def _check_enough(table: Table, needed: list[Feature], usable: Usable) -> None:
     if len(usable.target) >= _FEWEST_ROWS:
         return
-    problems = parse_numbers(table, target.name, target)[1]
-    causes = [f"Row {row}: {problems[row]}" for row in list(problems)[:1]] or [e["reason"] for e in usable.excluded]
+    bad = [f"Row {row}: {why}" for f in needed for row, why in parse_numbers(table, f.name, f)[1].items()]
+    causes = bad[:1] or [entry["reason"] for entry in usable.excluded]
     raise InvalidTable(
-        f"A fit needs at least {_FEWEST_ROWS} rows with a number in {quoted(target.name)}, and this table has "
-        f"{len(usable.target)} that it can use. {' '.join(causes)}".strip()
+        f"A fit needs at least {_FEWEST_ROWS} rows with a number in {' and '.join(quoted(f.name) for f in needed)}, "
+        f"and this table has {len(usable.target)} that it can use. {' '.join(causes)}".strip()
     )
 
 

@@ -33,6 +33,7 @@ NUMBERS = {
     "5-": -5, "−3": -3, ".11019": 0.11019, "-6.860120914": -6.860120914, "1E+3": 1000, "5.": 5, "+7": 7,
     "1 033 500": 1_033_500, "1\u202f033": 1033, "CHF 1'250'000.-": 1_250_000, "₹ 12,50,000": 1_250_000,
     "USD 300": 300, "S$1,000": 1000, "２.５": 2.5, "007": 7,
+    "0e2345345": 0, "8." + "9" * 500: 9,
 }  # fmt: skip
 
 
@@ -118,7 +119,7 @@ def test_the_stored_order_settles_a_date_that_reads_both_ways():
 @pytest.mark.parametrize(
     ("kind", "spellings"),
     [
-        (ZIP, ["02139", 2139, 2139.0, "2139.0", "02139-4307", "021394307", 21394307, " 02139 ", "'02139"]),
+        (ZIP, ["02139", 2139, 2139.0, "2139.0", "02139-4307", "021394307", 21394307, " 02139 ", "'02139", "０2139"]),
         (ZIP, ["SW1A 1AA", "sw1a1aa"]),
         (ZIP, ["114 55", 11455]),
         (CATEGORY, ["Côte Neuve", " CÔTE  NEUVE ", "Co\u0302te Neuve", "Côte Neuve.", "Ｃôte\u00a0Neuve"]),
@@ -162,6 +163,12 @@ def test_any_value_is_read_or_refused_with_a_reason(value):
             assert not math.isinf(read(value, kind))
         except ValueError as error:
             assert type(error) is ValueError and str(error).endswith(".") and len(str(error)) < 800
+
+
+def test_a_column_of_timestamps_gives_their_days():
+    cells = ["2024-05-21 23:59:59", "2024-05-21T00:00:00.5+09:00", "5/21/2024 1:05 PM", "May 21, 2024, 10:00", "10:00"]
+    values, problems = parse_numbers(read_table(pl.DataFrame({"column": cells})), "column", DATE)
+    assert values[:4].tolist() == [days(date(2024, 5, 21))] * 4 and list(problems) == [4]
 
 
 @pytest.mark.parametrize("kind", [POINT, COMMA])

@@ -28,6 +28,7 @@ FILES = {
     "spaces before quotes": 'town, sqft, price\n"Ayr", "900", "100"\n"Elgin", "1500", "250"\n',
     "doubled carriage returns": "town,sqft,price\r\r\nAyr,900,100\r\r\nElgin,1500,250\r\r\n\x1a",
     "header on each page": "town,sqft,price\nAyr,900,100\ntown,sqft,price\nElgin,1500,250\n",
+    "a fence around it": "```csv\ntown,sqft,price\nAyr,900,100\nElgin,1500,250\n```\n",
     "a column twice": "town,sqft,price,Price\nAyr,900,100,100\nElgin,1500,250,250\n",
     "totals": "town,sqft,price\nAyr,900,100\nElgin,1500,250\n\nTOTAL:,2400,350\nAverage,,175\nFrom the roll\n",
     "subtotals": "town,sqft,price\nAyr,900,100\nAyr Total,,100\nElgin,1500,250\nElgin Total,,250\nGrand Total,,350\n",
@@ -102,15 +103,23 @@ def test_what_is_not_a_table_is_refused(source):
         read_table(source)
 
 
-def test_damaged_binary_files_raise_only_our_errors():
+def test_damaged_binary_files_raise_only_our_errors(tmp_path):
     pl.read_csv(TYPED / "clean.csv").write_parquet(parquet := io.BytesIO())
     random = np.random.default_rng(0)
     for data in (parquet.getvalue(), workbook(Sales=[["price"], [1]]).data, gzip.compress(b"price\n1\n")):
         with pytest.raises(InvalidTable):
             read_table(Upload(data[:-12]))
         for position in random.integers(5, len(data), 25):
+            (tmp_path / "damaged").write_bytes(data[:position] + b"\xff" + data[position + 1 :])
             with suppress(GLRError):
-                read_table(Upload(data[:position] + b"\xff" + data[position + 1 :]))
+                read_table(tmp_path / "damaged")
+
+
+@pytest.mark.parametrize("name", ["aborts_its_reader.xls", "aborts_its_reader.parquet"])
+def test_a_file_that_would_end_the_process_is_refused(name):
+    """Found by changing a few bytes of sound files."""
+    with pytest.raises(InvalidTable, match="damaged"):
+        read_table(Upload((TYPED.with_name("damaged") / name).read_bytes()))
 
 
 YEAR = [["sqft", "price"], [900, 100], [1500, 250]]

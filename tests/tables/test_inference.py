@@ -31,6 +31,8 @@ def with_column(name, values, **options):
         ("parcel_area", list(range(N)), "number"),
         ("price_index", RANDOM.random(N), "number"),
         ("beds", cycle("Studio", "1", "2", "3"), "category"),
+        ("rooms", cycle(*"1234" * 4, "5+"), "category"),
+        ("rooms", cycle(*"1234" * 4, "unknown"), "number"),
         ("block", [f"{row % 60}{'A' * (row % 3 == 0)}" for row in range(N)], "category"),
         ("lot", [row if row % 3 else "unknown" for row in range(N)], "number"),
         ("area", [f"{900 + row:,} sq ft" for row in range(N)], "number"),

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from glr_model.errors import InvalidTable, TooLarge
 from glr_model.limits import Limits
 from glr_model.tables.reading import read_table
-from glr_model.tables.source import Upload, check_json_depth
+from glr_model.tables.source import check_json_depth
 from tests.tables.helpers import text, workbook, zipped
 
 FRAME = pl.DataFrame({"town": ["Inverness", "Ayr", "Mull"], "price": [1, 2, 3]})
@@ -34,11 +34,15 @@ def parquet(frame):
         text("A title\n" + FRAME.write_csv()),
         text(FRAME.write_json()),
         text(FRAME.write_ndjson()),
-        Upload(parquet(FRAME)),
+        parquet(FRAME),
         workbook(Sales=[FRAME.columns, *FRAME.rows()]),
     ],
+    ids=["frame", "rows", "columns", "csv", "json", "json lines", "parquet", "workbook"],
 )
-def test_each_limit_is_exact_for_each_source(source):
+def test_each_limit_is_exact_for_each_source(source, tmp_path):
+    if isinstance(source, bytes):
+        (tmp_path / "file").write_bytes(source)
+        source = tmp_path / "file"
     for limit, size in SIZES.items():
         assert len(read_table(source, limits=Limits(**{limit: size}))) == 3
         with pytest.raises(TooLarge, match=limit):

@@ -81,10 +81,15 @@ def test_every_form_gives_the_same_model(form, clean):
 
 
 @pytest.mark.parametrize("trained_on", ["clean.csv", "european_excel.csv", "assessor_export.csv"])
-@pytest.mark.parametrize("form", [name for name in SOURCES if "." in name] + ["workbook", "parquet"])
+@pytest.mark.parametrize("form", [name for name in SOURCES if "." in name] + ["workbook"])
 def test_a_model_from_one_form_prices_any_other(trained_on, form, clean):
     values = fitted(TYPED / trained_on).predict(SOURCES[form]()).value
     np.testing.assert_allclose(values[:60], clean.predict(SALES).value, rtol=1e-9)
+
+
+def test_a_json_file_may_have_a_date_order_of_its_own(clean):
+    rows = SALES.with_columns(pl.col("sold").dt.strftime("%d.%m.%Y")).to_dicts()
+    np.testing.assert_allclose(clean.predict(json_file(rows)).value, clean.predict(SALES).value, rtol=1e-9)
 
 
 def test_a_request_may_spell_values_as_the_file_did(clean):

@@ -122,6 +122,26 @@ def test_values_that_would_break_the_arithmetic_name_their_row(name, value):
     assert [(error["row"], error["field"]) for error in caught.value.errors] == [(1, name)]
 
 
+@pytest.mark.parametrize(
+    ("cells", "levels", "codes"),
+    [(["\ud800", "a", "a"], ("a", "\ufffd"), [1, 0, 0]), ([1j, 1j, "a", "b"], ("a", "b"), [MISSING, MISSING, 0, 1])],
+)
+def test_cells_that_are_hardly_text(cells, levels, codes):
+    training = prepared({"town": cells, "price": range(len(cells))}, types={"town": "category"})
+    assert training.schema.features[0].levels == levels and training.sales.inputs.codes[0].tolist() == codes
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.longdouble, np.int8, ">f8"])
+def test_arrays_of_any_width(dtype):
+    training = prepared({"a": np.array([-100, 0, 100], dtype), "price": [1, 2, 4]})
+    assert training.sales.inputs.numbers.tolist() == [[-100, 0, 100]]
+
+
+def test_inspection_with_no_usable_weight_is_refused():
+    with pytest.raises(InvalidTable, match="a number in 'n'"):
+        prepared({"sqft": [1, 2], "n": [None, 0]}, target=None, weight="n")
+
+
 def test_inspection_needs_no_target():
     training = prepared(SALES, target=None)
     assert training.n_rows == 40 and list(types_of(training)) == list(SALES)

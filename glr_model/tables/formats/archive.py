@@ -10,7 +10,7 @@ from ...limits import Limits
 from ..bounds import BLOCK, SPARE_LINES, check_shape, check_unpacked
 
 # The reader holds a sheet as a full rectangle of cells of this size, however few are filled.
-_CELL_BYTES = 32
+CELL_BYTES = 32
 
 _FILLED_CELL = re.compile(rb"""[<:]c\s(?:[^<>]*?\s)??r\s*=\s*["']([A-Za-z]{1,7})([0-9]{1,10})["'][^<>]*(?<!/)>""")
 _UNPLACED_CELL = re.compile(rb"[<:]c(?:>|\s(?![^<>]*\br\s*=))")
@@ -53,7 +53,7 @@ def check_workbook(data: bytes, limits: Limits) -> None:
             elif b"sheetData" in xml:
                 for rows, columns in _extents(xml):
                     check_shape(rows - SPARE_LINES, columns - SPARE_LINES, limits)
-                    check_unpacked(rows * columns * _CELL_BYTES, limits)
+                    check_unpacked(rows * columns * CELL_BYTES, limits)
                 if max(lengths, default=0) * len(xml) > 20 * limits.max_bytes:
                     uses = (int(use[1]) for use in _STRING_USE.finditer(xml))
                     text_bytes += sum(lengths[use] for use in uses if use < len(lengths))

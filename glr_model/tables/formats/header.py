@@ -30,7 +30,7 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> int:
     if most := max(found.values()):
         return max((index for index in candidates if found[index] == most), key=lambda index: len(cells[index]))
     usual = sorted(len(cells[index]) for index in candidates)[len(candidates) * 3 // 4]
-    wide = [index for index in candidates if len(cells[index]) > usual / 2]
+    wide = [index for index in candidates if len(cells[index]) >= usual / 2]
     # A narrower row is a title if a row of words follows, and otherwise a header with names missing.
     for index, following in pairwise(wide):
         if len(cells[index]) >= usual or not all(map(_is_word, cells[following])):

@@ -11,12 +11,14 @@ from ...limits import Limits
 from ..bounds import check_shape, check_unpacked
 from ..memory import from_memory
 from ..table import Table
+from .trial import try_reading
 
 # Field numbers in the footer's FileMetaData and RowGroup records.
 _ROW_GROUPS, _BYTES, _ROWS = 4, 2, 3
 
 
-def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
+def read(data: bytes, wanted: Sequence[str], limits: Limits, *, uploaded: bool) -> Table:
+    """A trial reading costs half a second, so it is spent on uploads, and not on the user's own files."""
     damaged = InvalidTable("The Parquet file is damaged or cut short. Save or download it again.")
     try:
         length = int.from_bytes(data[-8:-4], "little")
@@ -32,6 +34,8 @@ def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
         # A run of equal values takes next to nothing in the file, but eight bytes a cell in memory.
         check_unpacked(8 * rows * len(schema), limits)
         flat = [position for position, dtype in enumerate(schema.values()) if not dtype.is_nested()]
+        if uploaded:
+            try_reading(data, "polars", f"polars.read_parquet(io.BytesIO(data), columns={flat}, n_rows={rows})", limits)
         frame = pl.read_parquet(io.BytesIO(data), columns=flat, n_rows=rows)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise damaged from None

@@ -10,11 +10,12 @@ import polars as pl
 from ...errors import GLRError, InvalidOption, InvalidTable, quoted
 from ...features import name_key
 from ...limits import Limits
-from ..bounds import SPARE_LINES, check_shape
+from ..bounds import SPARE_LINES, check_shape, check_unpacked
 from ..table import Column, Numbers, Table, Text
-from .archive import check_workbook
+from .archive import CELL_BYTES, check_workbook
 from .grid import to_table
 from .header import ROWS_SEARCHED, Row, filled, find_header, names_found
+from .trial import try_reading
 
 # A number's own text has no leading or trailing zeros, so 02139 and 520.000 were typed as text.
 _STORED_AS_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?(?:e[-+]?[0-9]+)?$"
@@ -31,6 +32,8 @@ class _Sheet(NamedTuple):
 def read(data: bytes, wanted: Sequence[str], sheet: str | None, limits: Limits) -> Table:
     if data.startswith(b"PK"):
         check_workbook(data, limits)
+    else:
+        try_reading(data, "fastexcel", "fastexcel.read_excel(data)", limits)
     with _refusing_damage():
         book = fastexcel.read_excel(data)
         chosen = _choose(book, wanted, sheet, limits)
@@ -93,6 +96,7 @@ def _load(
 ) -> tuple[pl.DataFrame, bool]:
     sheet = book.load_sheet(name, header_row=None, dtypes=dtype)
     check_shape(sheet.height - SPARE_LINES, sheet.width - SPARE_LINES, limits)
+    check_unpacked(sheet.height * sheet.width * CELL_BYTES, limits)
     return sheet.to_polars(), sheet.visible == "visible"
 
 
