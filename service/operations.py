@@ -40,17 +40,14 @@ class Operations(Computing):
     def promote(self, name: str, version: int) -> ModelCard:
         # Loaded first, so that a damaged version never goes live.
         loaded, _ = self.cache.fetch(name, version)
-        try:
-            return _card(self._registry.promote(name, version), version, loaded.model)
-        finally:
-            self._beacon.signal()
+        record = self._registry.promote(name, version)
+        self._beacon.signal()
+        return _card(record, version, loaded.model)
 
     def delete(self, name: str, version: int | None = None) -> None:
         """Here a `version` of None is the whole model."""
-        try:
-            self._registry.delete(name, version)
-        finally:
-            self._beacon.signal()
+        self._registry.delete(name, version)
+        self._beacon.signal()
 
     def models(self) -> Models:
         summaries: list[ModelSummary] = []
@@ -76,11 +73,9 @@ class Operations(Computing):
         return self.find(name, version).model.row_schema()
 
     def _add(self, name: str, file: bytes, model: Model, promote: bool) -> ModelCard:
-        try:
-            record = self._registry.add(name, file, promote=promote)
-        finally:
-            # A write that was not acknowledged may still have happened.
-            self._beacon.signal()
+        record = self._registry.add(name, file, promote=promote)
+        # Never after a failure: every worker's next prediction would wait on a store that is away.
+        self._beacon.signal()
         self.cache.hold(record, record.last_version, file, model)
         return _card(record, record.last_version, model)
 

@@ -21,7 +21,6 @@ from ..logs import start_logging
 from ..problems import problem
 from ..replies import to_json
 from ..settings import Settings
-from ..storage.beacon import Beacon
 from ..web import routes as web_routes
 from . import model_routes, status_routes, table_routes
 from .access import PUBLIC_PATHS
@@ -37,7 +36,7 @@ ROUTERS = [table_routes.router, model_routes.router, status_routes.router, web_r
 def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp:
     """`shared_folder` is common to the workers of one server."""
     start_logging()
-    runtime = Runtime(settings, Beacon(shared_folder))
+    runtime = Runtime(settings, shared_folder)
     app: ASGIApp = Gate(_routes(runtime), runtime)
     if settings.cors_origins:
         app = CORSMiddleware(

@@ -2,9 +2,11 @@
 
 import asyncio
 import multiprocessing
+import shutil
 import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import Depends, Request
@@ -22,12 +24,27 @@ _LEAST_TABLE_QUEUE = 64
 
 
 class Runtime:
-    def __init__(self, settings: Settings, beacon: Beacon) -> None:
+    def __init__(self, settings: Settings, shared_folder: Path | None) -> None:
+        self._shared_folder = shared_folder
         self.settings, self.limits = settings, settings.limits
-        self.operations = Operations(settings, beacon)
+        self.operations = Operations(settings, Beacon(shared_folder))
         self.jobs = JobRunner(self.operations, settings)
         # Files and large batches have workers of their own, so that they never wait behind a fit.
         self.tables = Pool(self.operations, settings, max(settings.job_queue, _LEAST_TABLE_QUEUE))
+        self._store_check: asyncio.Task[bool] | None = None
+
+    async def store_answers(self, seconds: float | None) -> bool:
+        """Callers share one check, so that probes do not pile up on a store that hangs."""
+        if self._store_check is None or self._store_check.done():
+            self._store_check = asyncio.create_task(asyncio.to_thread(self._check_store))
+        done, _ = await asyncio.wait([self._store_check], timeout=seconds)
+        return bool(done) and done.pop().result()
+
+    def _check_store(self) -> bool:
+        with suppress(StoreUnavailable):
+            self.operations.store.check()
+            return True
+        return False
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -54,6 +71,8 @@ class Runtime:
             await asyncio.sleep(0.5)
             self.tables.retire_idle()
             self.jobs.pool.retire_idle()
+        if self._shared_folder:
+            shutil.rmtree(self._shared_folder, ignore_errors=True)
         # A worker that outlived its supervisor would hold the port against the next start.
         signal.raise_signal(signal.SIGTERM)
 

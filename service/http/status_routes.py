@@ -12,6 +12,8 @@ from .runtime import Serving
 
 router = APIRouter(tags=["status"])
 
+# Within the second that a probe usually waits.
+_PROBE_SECONDS = 0.5
 _METRICS = {"description": "Prometheus text.", "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
@@ -22,16 +24,15 @@ async def health() -> Response:
 
 
 @router.get("/ready", **described({200: json_of("Readiness", "Ready.")}, 503))
-def ready(runtime: Serving) -> Response:
+async def ready(runtime: Serving) -> Response:
     """Whether to send it requests: the store answers or, failing that, a model is loaded."""
-    try:
-        runtime.operations.store.check()
-    except StoreUnavailable:
-        # Every replica loses the store at once. Taking them all out would end the predictions too.
-        if not len(runtime.operations.cache):
-            raise
+    # Every replica loses the store at once. Taking them all out would end the predictions too.
+    can_predict = len(runtime.operations.cache) > 0
+    if await runtime.store_answers(_PROBE_SECONDS if can_predict else None):
+        return json_reply(Readiness(status="ready", store="ok"))
+    if can_predict:
         return json_reply(Readiness(status="ready", store="unavailable"))
-    return json_reply(Readiness(status="ready", store="ok"))
+    raise StoreUnavailable("The store does not answer, and no model is loaded. Check GLR_STORE and its credentials.")
 
 
 @router.get("/metrics", **described({200: _METRICS}, 401, 403))

@@ -14,7 +14,7 @@ from ..errors import ModelDamaged, StoreUnavailable
 from .beacon import Beacon
 from .registry import Record, Registry
 
-SPARE_VERSIONS = 8
+SPARE_VERSIONS = 4
 # The limits are for what users send. Lowering one must not lock away a model that is already stored.
 _OWN_FILES = Limits(max_bytes=2**62)
 

@@ -153,6 +153,9 @@ class Minio:
         self._process.kill()
         self._process.wait()
 
+    def send_signal(self, number):
+        self._process.send_signal(number)
+
     def _is_ready(self, client):
         try:
             return client.get(f"http://{self._address}/minio/health/cluster").status_code == 200

@@ -4,6 +4,7 @@ import re
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, assume, given, settings
+from hypothesis.strategies import booleans
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import (
     content_type_conformance,
@@ -12,8 +13,10 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from service.http.examples import BODIES
+from tests.support import made_up_sales
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
+NAMING_OPTIONS = {"rows", "features", "ignore", "types", "weight", "group", "truth", "by", "version", "sheet"}
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 
@@ -61,16 +64,30 @@ def test_calls_have_tidy_ids_typed_errors_and_both_bodies(document):
             assert list(call["requestBody"]["content"]) == ["application/json", "multipart/form-data"]
 
 
+def ground(case):
+    """Drawn tables and names are nearly all refused. With real ones, the drawn options reach the mathematics."""
+    if "name" in (case.path_parameters or {}):
+        case.path_parameters["name"] = "fuzzed"
+    if case.method == "POST" and case.media_type == "application/json" and isinstance(case.body, dict):
+        real = {"model": "fuzzed", "target": "price", "columns": made_up_sales(30)}
+        example = case.operation.definition.raw["requestBody"]["content"]["application/json"]["example"]
+        case.body = {name: value for name, value in case.body.items() if name not in NAMING_OPTIONS}
+        case.body |= {name: value for name, value in real.items() if name in example or name == "columns"}
+
+
 def test_no_request_gets_a_500_or_a_reply_outside_its_schema(server, document):
-    for found in schemathesis.openapi.from_dict(document).get_all_operations():
-        operation = found.ok()
+    server.fit("fuzzed", comparables=True)
+    found = [each.ok() for each in schemathesis.openapi.from_dict(document).get_all_operations()]
+    for operation in sorted(found, key=lambda operation: operation.method == "delete"):
         good, bad = (operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode)
 
-        @given(good | bad)
+        @given(good | bad, booleans())
         @settings(max_examples=EXAMPLES, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
-        def holds(case):
-            # Drawn names must not change the other tests' models.
-            assume(case.method == "GET" or "homes" not in str([case.path_parameters, case.body]))
+        def holds(case, as_drawn):
+            if not as_drawn:
+                ground(case)
+            # Hypothesis also draws words that it finds in the tests, and the other tests need this model.
+            assume("homes" not in str([case.path_parameters, case.body]))
             case.call_and_validate(server.url, checks=CHECKS)
 
         holds()

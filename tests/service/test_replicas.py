@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -62,6 +63,9 @@ def test_loaded_models_outlast_the_store(replicas, s3, model_file):
     first, second = replicas
     first.put("/models/lasting/file", content=model_file)
     before = second.predict("lasting").json()
+    s3.send_signal(signal.SIGSTOP)
+    assert second.get("/ready", timeout=5).json() == {"status": "ready", "store": "unavailable"}
+    assert second.predict("lasting").json() == before
     s3.stop()
     refusal(second.put("/models/lasting/file", content=model_file), 503, "store_unavailable")
     refusal(second.post("/fit", json={"columns": SALES, "target": "price"}), 503, "store_unavailable")

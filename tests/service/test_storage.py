@@ -94,6 +94,7 @@ def test_a_folder_that_has_gone_is_not_taken_for_an_empty_one(store, model_file)
     assert served(operations, "kept") == 1
     with pytest.raises(StoreUnavailable):
         operations.add("kept", model_file)
+    assert operations.cache.peek("kept", None), "a failed write must not send predictions to the store"
 
 
 def test_a_restored_backup_replaces_what_is_loaded(store, model_file):
