@@ -30,7 +30,7 @@ class Bins(NamedTuple):
     @property
     def whole(self) -> Mask:
         """Which seem to hold a single whole number, such as a count of rooms."""
-        return np.abs(self.centre - self.centre.round()) < 1e-9
+        return np.isclose(self.centre, self.centre.round(), rtol=1e-11, atol=0)
 
 
 FIGURES = len(Bins._fields) - 1

@@ -97,9 +97,9 @@ def _curve(model: Model, slot: int, bins: Bins, inflation: float) -> Curve:
     average, entangled = at_centres @ shares, bool(inflation > _MOST_INFLATION)
     variance = np.interp(at, centres, _variance_of_mean(bins))
     if not entangled:
-        middle = centres @ shares
-        slope_variance = bins.mse @ shares / (np.square(centres - middle) @ bins.sales)
-        variance += max(inflation - 1, 0) * slope_variance * np.square(at - middle)
+        middle, width = centres @ shares, np.ptp(centres) or 1.0
+        leverage = np.square((at - middle) / width) / (np.square((centres - middle) / width) @ bins.sales or 1.0)
+        variance += max(inflation - 1, 0) * (bins.mse @ shares) * leverage
     observed = _in_units(model, at_centres - average + bins.bias)
     effect = _bounded(model, fitted - average, variance)
     return Curve(model.schema.numeric[slot], at, effect, separate, entangled, bins, observed)

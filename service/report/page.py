@@ -25,12 +25,13 @@ def render(model: Model, name: str, version: int) -> str:
     card, digest, relative = model.card, model.digest, model.estimator.log_target
     agreement, cells, curves = accuracy.agreement(model), effects.location(model), effects.curves(model)
     trend = next((curve for curve in curves if curve.feature.name == card["sale_date"]), None)
+    curves = [curve for curve in curves if curve is not trend]
     with plots.styled():
         pictures = {
             "agreement": plots.agreement(agreement) if agreement.bands.size else None,
             "map": plots.location(cells, digest.cell, relative) if cells.shape[1] > 1 else None,
-            "trend": trend and plots.effect(trend, relative, wide=True),
-            "curves": [(curve, plots.effect(curve, relative)) for curve in curves if curve is not trend],
+            "trend": trend and plots.trend(trend, relative),
+            "curves": list(zip(curves, plots.effects(curves, relative), strict=True)),
         }
     return _templates.get_template("report.html").render(
         name=name,

@@ -29,6 +29,8 @@ _STYLE = {
     "text.color": MUTED,
     "axes.labelcolor": MUTED,
     "axes.grid": True,
+    "axes.grid.axis": "y",
+    "axes.titley": 1,
     "axes.axisbelow": True,
     "grid.color": RULE,
     **{f"axes.spines.{side}": False for side in ("left", "right", "top", "bottom")},
@@ -67,31 +69,22 @@ def agreement(found: Agreement) -> str:
     return _address(axes)
 
 
-def effect(curve: Curve, relative: bool, *, wide: bool = False) -> str:
-    """`wide` is for the trend, and adds what each period's sales suggest."""
-    axes = _axes(7.4, 2.7, left=0.55) if wide else _axes(2.6, 1.75, left=0.55)
-    middle, low, high = curve.effect
-    axes.axhline(0, color=MUTED, linewidth=0.6)
-    axes.grid(False, axis="x")
-    if curve.separate:
-        axes.vlines(curve.at, low, high, color=ACCENT, alpha=0.3, linewidth=5)
-        axes.plot(curve.at, middle, "o", color=ACCENT, markersize=4.5)
-        axes.margins(x=0.15)
-    else:
-        axes.fill_between(curve.at, low, high, color=ACCENT, alpha=0.16, linewidth=0)
-        axes.plot(curve.at, middle, "--" if curve.entangled else "-", color=ACCENT, linewidth=1.6)
-    if wide:
-        axes.plot(curve.bins.centre, curve.observed, "o", color=INK, markersize=3)
-    if curve.feature.type == "date":
-        months = AutoDateLocator(minticks=3 if wide else 2, maxticks=9 if wide else 4)  # type: ignore[no-untyped-call]
-        names = ["%Y", "%b %Y", "%d %b %y", "%d %b", "%d %b", "%d %b"]
-        axes.xaxis.set_major_locator(months)
-        axes.xaxis.set_major_formatter(ConciseDateFormatter(months, None, names, None, names, False))  # type: ignore[no-untyped-call]
-    else:
-        axes.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10], integer=curve.separate))
-        axes.xaxis.set_major_formatter(lambda value, _: short(value))
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
+def effects(curves: list[Curve], relative: bool) -> list[str]:
+    # One set of axes serves for all, since making axes and their ticks is half the cost of a picture.
+    axes, pictures = _axes(2.6, 1.75, left=0.55), []
+    for curve in curves:
+        _draw_effect(axes, curve, relative, most_ticks=4)
+        pictures.append(_address(axes))
+        for mark in [*axes.lines, *axes.collections]:
+            mark.remove()
+        axes.relim()
+    return pictures
+
+
+def trend(curve: Curve, relative: bool) -> str:
+    axes = _axes(7.4, 2.7, left=0.55)
+    _draw_effect(axes, curve, relative, most_ticks=9)
+    axes.plot(curve.bins.centre, curve.observed, "o", color=INK, markersize=3)
     return _address(axes)
 
 
@@ -114,14 +107,39 @@ def location(cells: Floats, sides: tuple[float, float], relative: bool) -> str:
     return _address(axes)
 
 
+def _draw_effect(axes: Axes, curve: Curve, relative: bool, most_ticks: int) -> None:
+    middle, low, high = curve.effect
+    axes.axhline(0, color=MUTED, linewidth=0.6)
+    if curve.separate:
+        axes.vlines(curve.at, low, high, color=ACCENT, alpha=0.3, linewidth=5)
+        axes.plot(curve.at, middle, "o", color=ACCENT, markersize=4.5)
+    else:
+        axes.fill_between(curve.at, low, high, color=ACCENT, alpha=0.16, linewidth=0)
+        axes.plot(curve.at, middle, "--" if curve.entangled else "-", color=ACCENT, linewidth=1.6)
+    axes.margins(x=0.15 if curve.separate else 0.04)
+    if curve.feature.type == "date":
+        months = AutoDateLocator(minticks=2, maxticks=most_ticks)  # type: ignore[no-untyped-call]
+        names = ["%Y", "%b %Y", "%d %b %y", "%d %b", "%d %b", "%d %b"]
+        axes.xaxis.set_major_locator(months)
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(months, None, names, None, names, False))  # type: ignore[no-untyped-call]
+    else:
+        axes.xaxis.set_major_locator(MaxNLocator(most_ticks, steps=[1, 2, 5, 10], integer=curve.separate))
+        axes.xaxis.set_major_formatter(lambda value, _: short(value))
+    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axes.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
+
+
 def _change(value: float, relative: bool) -> str:
     return ("+" if value > 0 else "") + (short(100 * value) + "%" if relative else short(value))
 
 
 def _axes(width: float, height: float, left: float, bottom: float = 0.28, right: float = 0.2) -> Axes:
-    """In inches. Fixed margins take a fraction of the time that a layout engine does."""
+    """In inches. Fixed places take a fraction of the time that a layout engine does."""
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + 0.1) / height)
-    return Figure(figsize=(width, height)).add_axes(box)
+    axes = Figure(figsize=(width, height)).add_axes(box)
+    axes.xaxis.set_label_coords(0.5, -0.3 / height)
+    axes.yaxis.set_label_coords(-0.6 / width, 0.5)
+    return axes
 
 
 def _address(axes: Axes) -> str:

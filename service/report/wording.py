@@ -42,7 +42,7 @@ def value_of(feature: Feature, number: float) -> str:
     if feature.type == "date":
         return feature.show(number)
     # It may be a year.
-    return f"{number:.0f}" if 1000 <= number < 2100 else amount(number)
+    return f"{number:.0f}" if 1000 <= number < 2100 else amount(number, 2 if abs(number) < 10 else 3)
 
 
 def weak_spot(spot: WeakSpot) -> str:

@@ -15,12 +15,15 @@ export async function send(path, { headers, ...options } = {}) {
   const key = storedKey();
   const authorization = key && { Authorization: `Bearer ${key}` };
   const response = await fetch(path, { ...options, headers: { ...headers, ...authorization } }).catch(() => {
-    const orFile = options.body instanceof FormData ? " If the file has changed since you chose it, choose it again." : "";
+    const orFile =
+      options.body instanceof FormData ? " If the file has changed since you chose it, choose it again." : "";
     throw new Problem({ detail: `The service did not answer. Check that it is running, and try again.${orFile}` });
   });
   if (response.ok) return response;
   const { status } = response;
-  const problem = new Problem(await response.json().catch(() => ({ status, detail: `The server answered ${status}.` })));
+  const problem = new Problem(
+    await response.json().catch(() => ({ status, detail: `The server answered ${status}.` })),
+  );
   if (status === 401 && (await askForKey(key ? problem.message : ""))) return send(path, { headers, ...options });
   throw problem;
 }

@@ -28,7 +28,10 @@ function showStep() {
 function showSettings() {
   const { models, current, currency } = state;
   byId("settings").hidden = !current;
-  show(byId("model"), models.map(({ model }) => h("option", { selected: model === current.model }, model)));
+  show(
+    byId("model"),
+    models.map(({ model }) => h("option", { selected: model === current.model }, model)),
+  );
   byId("currency").value = currency;
   if (current) history.replaceState(null, "", `?model=${encodeURIComponent(current.model)}${location.hash}`);
 }

@@ -36,7 +36,8 @@ export async function loadModels(wanted) {
     current = { model, schema: await get(`models/${encodeURIComponent(model)}/schema`), spans: {} };
     models = [current];
   }
-  const summary = [wanted, "default"].map((name) => models.find(({ model }) => model === name)).find(Boolean) ?? models[0];
+  const summary =
+    [wanted, "default"].map((name) => models.find(({ model }) => model === name)).find(Boolean) ?? models[0];
   current ??= summary && (await describe(summary));
   if (load !== latestLoad) return;
   change("model", { models, current, currency: localStorage.getItem(`currency:${current?.model}`) ?? "" });
@@ -45,7 +46,11 @@ export async function loadModels(wanted) {
 async function describe(summary) {
   const { model, live, versions } = summary;
   const version = live ?? versions.at(-1);
-  const paths = [modelPath(model, version), modelPath(model, version, "/schema"), `page/spans/${model}?version=${version}`];
+  const paths = [
+    modelPath(model, version),
+    modelPath(model, version, "/schema"),
+    `page/spans/${model}?version=${version}`,
+  ];
   const [card, schema, spans] = await Promise.all(paths.map((path) => get(path)));
   return { ...summary, version, card, schema, spans };
 }

@@ -5,28 +5,43 @@ import { h, show } from "./dom.js";
 let fieldsMade = 0;
 
 export const card = (title, ...children) => h(".card", {}, h("header", {}, h("h2", {}, title)), children);
-export const notices = (warnings = []) => h("", {}, warnings.map(({ message }) => h("p.notice", {}, message)));
+export const notices = (warnings = []) => warnings.map(({ message }) => h("p.notice", {}, message));
 export const errorNotice = (problem) => h("p.notice.error", { role: "alert" }, problem.message);
 export const button = (text, onclick, kind = "") => h(`button${kind}`, { type: "button", onclick }, text);
 
 export function leftOut(excluded) {
-  const message = ({ count, reason }) => `${count.toLocaleString()} ${count === 1 ? "row" : "rows"} left out. ${reason}`;
+  const message = ({ count, reason }) =>
+    `${count.toLocaleString()} ${count === 1 ? "row" : "rows"} left out. ${reason}`;
   return excluded.map((rows) => ({ message: message(rows) }));
 }
 
 export function empty(title, text, action = "Fit a model") {
-  return h(".card.empty", {}, h("h2", {}, title), h("p", {}, text), action && h("a.button.primary", { href: "#fit" }, action));
+  return h(
+    ".card.empty",
+    {},
+    h("h2", {}, title),
+    h("p", {}, text),
+    action && h("a.button.primary", { href: "#fit" }, action),
+  );
 }
 
 /** From [value, label] pairs. */
 export function figures(...pairs) {
-  return h("dl.figures", {}, pairs.map(([value, label]) => h("", {}, h("dt", {}, label), h("dd", {}, value))));
+  return h(
+    "dl.figures",
+    {},
+    pairs.map(([value, label]) => h("", {}, h("dt", {}, label), h("dd", {}, value))),
+  );
 }
 
 /** `choices` are values, or [value, label] pairs. */
 export function select(choices, chosen, attributes) {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  return h("select", attributes, pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)));
+  return h(
+    "select",
+    attributes,
+    pairs.map(([value, label]) => h("option", { value, selected: value === chosen }, label)),
+  );
 }
 
 /** A labelled control. Its `complain(message)` shows a message beside it, and "" clears that. */
@@ -42,15 +57,22 @@ export function field(label, control, hint) {
   return Object.assign(h(".field", {}, parts), { control, complain });
 }
 
-export function checkbox(label, checked) {
-  const control = h("input", { type: "checkbox", checked });
-  return Object.assign(h("label", {}, control, label), { control });
-}
+export const checkbox = (label, checked) => h("label", {}, h("input", { type: "checkbox", checked }), label);
 
 /** `columns` are [heading, row => content, class]. */
 export function table(columns, rows, kind = "") {
-  const head = h("tr", {}, columns.map(([heading, , style]) => h("th", { class: style, scope: "col" }, heading)));
-  const body = rows.map((row) => h("tr", {}, columns.map(([, cell, style]) => h("td", { class: style }, cell(row)))));
+  const head = h(
+    "tr",
+    {},
+    columns.map(([heading, , style]) => h("th", { class: style, scope: "col" }, heading)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      columns.map(([, cell, style]) => h("td", { class: style }, cell(row))),
+    ),
+  );
   return h(".scroll", { tabindex: 0 }, h(`table${kind}`, {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
@@ -66,7 +88,12 @@ export function form(onsubmit, kind, ...children) {
 export function dropZone(prompt, onFile, ...otherActions) {
   const [title, detail] = [h("strong", {}, prompt), h("small", {}, "CSV, TSV, Excel or Parquet, as you saved it")];
   const input = h("input", { type: "file", hidden: true, onchange: () => take(input.files[0]) });
-  const actions = h(".actions", {}, button("Choose a file", () => input.click()), otherActions);
+  const actions = h(
+    ".actions",
+    {},
+    button("Choose a file", () => input.click()),
+    otherActions,
+  );
   const zone = h(".drop", {}, title, detail, actions, input);
   function take(file) {
     if (!file) return;

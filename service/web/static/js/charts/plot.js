@@ -20,18 +20,23 @@ function roundTicks([low, high], most) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
 }
 
-const scale = ([low, high], from, to) => (value) => {
-  // A wild polynomial would otherwise pass the coordinates that SVG can draw.
-  const share = Math.max(-20, Math.min(20, (value - low) / (high - low)));
-  return from + share * (to - from);
-};
+const scale =
+  ([low, high], from, to) =>
+  (value) => {
+    // A wild polynomial would otherwise pass the coordinates that SVG can draw.
+    const share = Math.max(-20, Math.min(20, (value - low) / (high - low)));
+    return from + share * (to - from);
+  };
 
 function marks(x, y) {
   const points = (xs, ys) => xs.flatMap((at, index) => (ys[index] == null ? [] : [`${x(at)},${y(ys[index])}`]));
   return {
     line: (xs, ys, kind = "") => svg("polyline", { class: `line ${kind}`, points: points(xs, ys).join(" ") }),
-    band: (xs, lows, highs) => svg("polygon", { class: "band", points: [...points(xs, lows), ...points(xs, highs).reverse()].join(" ") }),
-    dots: (xs, ys, kind, r) => xs.map((at, index) => ys[index] != null && svg("circle", { class: kind, cx: x(at), cy: y(ys[index]), r })),
+    band: (xs, lows, highs) =>
+      svg("polygon", { class: "band", points: [...points(xs, lows), ...points(xs, highs).reverse()].join(" ") }),
+    dots: (xs, ys, kind, r) =>
+      xs.map((at, index) => ys[index] != null && svg("circle", { class: kind, cx: x(at), cy: y(ys[index]), r })),
+    text: (at, above, text) => svg("text", { x: x(at), y: y(above) - 6, "text-anchor": "middle" }, text),
     bar: (at, from, to, kind) => {
       const width = Math.min(x(at + 0.6) - x(at), 56);
       return svg("rect", { class: kind, x: x(at) - width / 2, width, y: y(to), height: Math.max(y(from) - y(to), 0) });
@@ -55,12 +60,31 @@ export function plot({ label, x: across, y: up, height = 240, draw }) {
     const columns = (across.ticks ?? roundTicks(across.domain, Math.max(3, width / 90))).map((tick) =>
       svg("text", { x: x(tick), y: height - 6, "text-anchor": "middle" }, across.format(tick)),
     );
-    const frame = svg("clipPath", { id: clip }, svg("rect", { x: left, y: top, width: right - left, height: bottom - top }));
-    show(element, svg("svg", { width, height }, frame, rows, columns, svg("g", { "clip-path": `url(#${clip})` }, draw(marks(x, y)))));
+    const frame = svg(
+      "clipPath",
+      { id: clip },
+      svg("rect", { x: left, y: top, width: right - left, height: bottom - top }),
+    );
+    show(
+      element,
+      svg(
+        "svg",
+        { width, height },
+        frame,
+        rows,
+        columns,
+        svg("g", { "clip-path": `url(#${clip})` }, draw(marks(x, y))),
+      ),
+    );
   };
   new ResizeObserver(redraw).observe(element);
   return Object.assign(element, { redraw });
 }
 
 /** From [class, label] pairs. */
-export const legend = (...keys) => h("p.legend", {}, keys.map(([kind, label]) => h("span", { class: kind }, label)));
+export const legend = (...keys) =>
+  h(
+    "p.legend",
+    {},
+    keys.map(([kind, label]) => h("span", { class: kind }, label)),
+  );

@@ -26,6 +26,9 @@ export function waterfall({ baseline, contributions, value }, valueOf) {
   const steps = parts.map(({ label, amount }, index) =>
     row(label, totals[index], totals[index + 1], signedMoney(amount), amount < 0 ? "worse" : "better"),
   );
-  const [start, end] = [row("Average house", baseline, baseline, money(baseline)), row("This house", value, value, money(value))];
+  const [start, end] = [
+    row("Average house", baseline, baseline, money(baseline)),
+    row("This house", value, value, money(value)),
+  ];
   return h("table.waterfall", {}, h("tbody", {}, start, steps, end));
 }

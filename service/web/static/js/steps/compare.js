@@ -53,9 +53,13 @@ function candidatesCard({ file, options, inspection }) {
   }
 
   function start() {
-    const candidates = Array.from({ length: highest.control.value }, (_, index) => ({ kind: "polynomial", degree: index + 1 }));
+    const candidates = Array.from({ length: highest.control.value }, (_, index) => ({
+      kind: "polynomial",
+      degree: index + 1,
+    }));
     if (withAuto.control.checked) candidates.push({ kind: "auto" });
-    const work = (progress) => runJob("compare", file, { ...options, candidates, split: split.control.value }, progress);
+    const work = (progress) =>
+      runJob("compare", file, { ...options, candidates, split: split.control.value }, progress);
     display(null);
     status.run("Sending the file", work, { done: display, disable: submit });
   }
@@ -79,9 +83,11 @@ function results({ candidates, reason, baseline_mse: baseline, more_sales: moreS
     h("p.notice.good", {}, reason, " ", moreSales),
     baseline > 0 && chart(candidates, baseline),
     legend(["rest", "Held out: bias² and noise"], ["variance", "Held out: variance"], ["train", "Training"]),
-    h("small", {},
-      "Squared error by degree, as a share of that of always guessing the average; a bar that reaches the top runs on. ",
-      "Variance is what comes of the luck of the sales fitted. The table gives root mean squared errors.",
+    h(
+      "small",
+      {},
+      "Squared error by degree, against that of always guessing the average. A pale bar with an arrow is shrunk to fit. ",
+      "Variance is the error that comes from which sales happened to be fitted. The table gives root mean squared errors.",
     ),
     table(columns, candidates),
   ];
@@ -90,18 +96,28 @@ function results({ candidates, reason, baseline_mse: baseline, more_sales: moreS
 function chart(candidates, baseline) {
   const share = (mse) => (mse == null ? null : mse / baseline);
   const scored = candidates.map((each) => share(each.held_out_mse)).filter((value) => value != null);
-  const top = 1.1 * Math.min(Math.max(...scored), Math.max(TALLEST * Math.min(...scored), 1.2 * scored[0])) || 1;
+  const tallest = Math.min(Math.max(...scored), Math.max(TALLEST * Math.min(...scored), scored[0]));
+  const top = 1.15 * tallest || 1;
   const [places, trained] = [[...candidates.keys()], candidates.map((each) => share(each.train_mse))];
   const polynomials = places.filter((at) => candidates[at].feature_map.kind === "polynomial");
-  const bars = (bar, { bias2_plus_noise: rest, held_out_mse: whole }, at) =>
-    whole != null && [bar(at, 0, share(rest), "rest"), bar(at, share(rest), share(whole), "variance")];
+  const bars = ({ bar, text }, { bias2_plus_noise: rest, held_out_mse: whole }, at) => {
+    if (!whole) return null;
+    const height = Math.min(share(whole), tallest);
+    const split = (height * Math.max(rest, 0)) / whole;
+    const [faded, mark] = share(whole) > tallest ? [" shrunk", text(at, height, "↑")] : ["", null];
+    return [bar(at, 0, split, `rest${faded}`), bar(at, split, height, `variance${faded}`), mark];
+  };
   return plot({
     label: "Training and held-out error of each feature map; the table below has the figures",
-    x: { domain: [-0.6, candidates.length - 0.4], ticks: places, format: (at) => String(candidates[at].feature_map.degree ?? "auto") },
+    x: {
+      domain: [-0.6, candidates.length - 0.4],
+      ticks: places,
+      format: (at) => String(candidates[at].feature_map.degree ?? "auto"),
+    },
     y: { domain: [0, top], format: (value) => percent(value, top < 0.06 ? 1 : 0) },
     height: 260,
-    draw: ({ bar, line, dots }) => [
-      candidates.map((each, at) => bars(bar, each, at)),
+    draw: ({ line, dots, ...marks }) => [
+      candidates.map((each, at) => bars(marks, each, at)),
       line(polynomials, trained, "train"),
       dots(places, trained, "train", 4.5),
     ],

@@ -27,7 +27,13 @@ export function curveCard({ spans, card }) {
     const [name, [row]] = [varied.control.value, request.rows];
     const columns = Object.entries(row).map(([key, value]) => [key, spans[name].map(() => value)]);
     const { model, version, level } = request;
-    const body = { model, version, level, partial: true, columns: Object.fromEntries([...columns, [name, spans[name]]]) };
+    const body = {
+      model,
+      version,
+      level,
+      partial: true,
+      columns: Object.fromEntries([...columns, [name, spans[name]]]),
+    };
     const own = Object.hasOwn(row, name) ? row[name] : reply.as_of;
     const done = ({ predictions }) => draw(name, predictions, own, reply);
     status.run(null, () => sendJson("predict", body), { done });
@@ -48,6 +54,12 @@ export function curveCard({ spans, card }) {
     show(picture, chart, legend(["mark", "Estimate"], ["band", "Range"], ["train", "This house"]));
   }
 
-  const element = h(".card", { hidden: !names.length }, h("header", {}, h("h2", {}, "What if"), varied), status, picture);
+  const element = h(
+    ".card",
+    { hidden: !names.length },
+    h("header", {}, h("h2", {}, "What if"), varied),
+    status,
+    picture,
+  );
   return Object.assign(element, { update });
 }

@@ -27,7 +27,15 @@ export function degreesCard({ file, options, inspection }) {
   function load() {
     const name = feature.control.value;
     const { target, sheet, date_order, decimal_mark, weight } = options;
-    const asked = { target, sheet, date_order, decimal_mark, weight, features: [name], types: { [name]: types.get(name) } };
+    const asked = {
+      target,
+      sheet,
+      date_order,
+      decimal_mark,
+      weight,
+      features: [name],
+      types: { [name]: types.get(name) },
+    };
     const work = () => uploadForJson("page/degrees", file, { ...asked, sales: sales.control.value, seed });
     const failed = () => void [picture, scores].forEach((part) => show(part));
     if (names.length) status.run(found ? null : "Fitting", work, { done: (reply) => draw(name, reply), failed });
@@ -40,28 +48,48 @@ export function degreesCard({ file, options, inspection }) {
     chart = plot({
       label: `${options.target} against ${name}, with the fitted polynomial`,
       x: featureAxis(x, types.get(name) === "date"),
-      y: { domain: extent([...train.y, ...heldOut.y], 0.1), format: shortMoney },
+      y: { domain: extent([...train.y, ...bulk(heldOut.y)], 0.1), format: shortMoney },
       height: 300,
-      draw: ({ dots, line }) => [dots(heldOut.x, heldOut.y, "faint", 2.5), line(x, fits[slider.value - 1].y), dots(train.x, train.y, "train", 4.5)],
+      draw: ({ dots, line }) => [
+        dots(heldOut.x, heldOut.y, "faint", 2.5),
+        line(x, fits[slider.value - 1].y),
+        dots(train.x, train.y, "train", 4.5),
+      ],
     });
-    show(picture, chart, legend(["train", `${count(train.x.length)} sales fitted`], ["faint", "Held out"], ["mark", "The fit"]), degree);
+    show(
+      picture,
+      chart,
+      legend(["train", `${count(train.x.length)} sales fitted`], ["faint", "Held out"], ["mark", "The fit"]),
+      degree,
+    );
     update();
   }
 
   function update() {
     const fit = found.fits[slider.value - 1];
     chart.redraw();
-    show(scores, figures(
-      [`Degree ${fit.degree}`, verdict(fit, found.fits)],
-      [money(fit.train_rmse), "error on the fitted sales"],
-      [money(fit.held_out_rmse), "error on the held-out sales"],
-    ));
+    show(
+      scores,
+      figures(
+        [`Degree ${fit.degree}`, verdict(fit, found.fits)],
+        [money(fit.train_rmse), "error on the fitted sales"],
+        [money(fit.held_out_rmse), "error on the held-out sales"],
+      ),
+    );
   }
 
   const redraw = button("Draw other sales", () => load(seed++));
-  const header = h("header", {}, h("h2", {}, "From too simple to too complex"), h(".actions", {}, feature, sales, redraw));
+  const header = h(
+    "header",
+    {},
+    h("h2", {}, "From too simple to too complex"),
+    h(".actions", {}, feature, sales, redraw),
+  );
   return Object.assign(h(".card", { hidden: !names.length }, header, status, picture, scores), { load });
 }
+
+/** Without the highest few, which would flatten the picture. */
+const bulk = (values) => values.toSorted((first, second) => first - second).slice(0, Math.ceil(0.98 * values.length));
 
 /** The number that matters most to the current model, among those with many values. */
 function telling(names) {

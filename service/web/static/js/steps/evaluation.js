@@ -22,7 +22,10 @@ export function evaluationCard({ model, versions, live }) {
   const choices = versions.toReversed().map((number) => [number, `Version ${number}`]);
   const newest = versions.at(-1);
   const version = field("Evaluate", select(choices, newest));
-  const against = field("Against", select([["", "Nothing"], ...choices], live !== newest && live ? live : versions.at(-2)));
+  const against = field(
+    "Against",
+    select([["", "Nothing"], ...choices], live !== newest && live ? live : versions.at(-2)),
+  );
   const [status, outcome] = [activity(), h(".stack")];
   let [file, evaluation] = [null, null];
 
@@ -46,14 +49,25 @@ export function evaluationCard({ model, versions, live }) {
 function results({ version, metrics, against, ratio_study: study, warnings, excluded }) {
   const column = (number, figures) => [`Version ${number}`, ([name, , format]) => format(figures[name]), "number"];
   const columns = [[`On ${counted(metrics.n, "sale")}`, ([, label]) => label], column(version, metrics)];
-  if (against) columns.push(column(against.version, against.metrics), ["Difference, and its 95% interval", (measure) => difference(measure, against), "number"]);
-  const moved = against && `Half of the estimates differ between the two by more than ${percent(against.moved.median)}, and a tenth by more than ${percent(against.moved.p90)}.`;
+  if (against)
+    columns.push(column(against.version, against.metrics), [
+      "Difference, and its 95% interval",
+      (measure) => difference(measure, against),
+      "number",
+    ]);
+  const moved =
+    against &&
+    `Half of the estimates differ between the two by more than ${percent(against.moved.median)}, and a tenth by more than ${percent(against.moved.p90)}.`;
   return [
     notices([...warnings, ...leftOut(excluded)]),
     table(columns, MEASURES),
     moved && h("p", {}, moved),
-    h("p", {}, `Ratio study of version ${version}: median ratio ${decimal(study.median_ratio)}, COD ${decimal(study.cod, 1)}, `,
-      `PRD ${decimal(study.prd)}, PRB ${decimal(study.prb)}. ${study.verdict.summary}`),
+    h(
+      "p",
+      {},
+      `Ratio study of version ${version}: median ratio ${decimal(study.median_ratio)}, COD ${decimal(study.cod, 1)}, `,
+      `PRD ${decimal(study.prd)}, PRB ${decimal(study.prb)}. ${study.verdict.summary}`,
+    ),
   ];
 }
 
@@ -62,5 +76,9 @@ function difference([name, , , format, direction], against) {
   if (value == null) return "–";
   if (low == null) return format(value);
   const word = direction && low * high > 0 && (value * direction > 0 ? "better" : "worse");
-  return [h("span", { class: word || null }, format(value), word ? `, ${word}` : ""), " ", h("small", {}, `(${format(low)} to ${format(high)})`)];
+  return [
+    h("span", { class: word || null }, format(value), word ? `, ${word}` : ""),
+    " ",
+    h("small", {}, `(${format(low)} to ${format(high)})`),
+  ];
 }

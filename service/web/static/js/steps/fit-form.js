@@ -21,7 +21,7 @@ export function fitForm(target, outcome) {
   const name = field("Model name", h("input", { value: "default", autocapitalize: "off", spellcheck: "false" }));
   const map = field("Feature map", select(MAPS, "auto", { onchange: showDegree }));
   const degree = field("Degree", h("input", { inputmode: "numeric", placeholder: "Chosen for you" }));
-  const comparables = checkbox("Keep the sales, to show similar ones", false);
+  const comparables = checkbox("Keep sales, to show similar ones", false);
   const promote = checkbox("Make it the live version", true);
   const submit = h("button.primary", {}, "Fit the model");
   const status = activity();
@@ -51,7 +51,9 @@ export function fitForm(target, outcome) {
   }
 
   function failed({ message }) {
-    const culprit = message.startsWith("Option 'model'") ? name : message.startsWith("Option 'feature_map") && !degree.hidden && degree;
+    const culprit = message.startsWith("Option 'model'")
+      ? name
+      : message.startsWith("Option 'feature_map") && !degree.hidden && degree;
     if (culprit) culprit.complain(message);
     return Boolean(culprit);
   }
@@ -80,10 +82,24 @@ function fitted(card) {
   const status = activity();
   const isLive = live === version;
   const next = isLive ? ["#price", "Price a house"] : ["#versions", "See the versions"];
-  return h(".card", {},
-    h("header", {},
-      h("h2", {}, `Version ${version} of ${model} is ${isLive ? "live" : "ready"} `, h("small", {}, mapName(card.feature_map))),
-      h(".actions", {}, reportLink(model, version, status, ".button"), h("a.button.primary", { href: next[0] }, next[1])),
+  return h(
+    ".card",
+    {},
+    h(
+      "header",
+      {},
+      h(
+        "h2",
+        {},
+        `Version ${version} of ${model} is ${isLive ? "live" : "ready"} `,
+        h("small", {}, mapName(card.feature_map)),
+      ),
+      h(
+        ".actions",
+        {},
+        reportLink(model, version, status, ".button"),
+        h("a.button.primary", { href: next[0] }, next[1]),
+      ),
     ),
     figures(
       [percent(heldOut.mdape), "typical error on unseen sales"],

@@ -10,7 +10,11 @@ import { columnList } from "./columns.js";
 import { fitForm } from "./fit-form.js";
 
 // A first guess at the target, which the user sees and may change. The earlier pattern wins.
-const PRICE_NAMES = [/^(sale|sold|resale|close)?.?price$/i, /price|preis|prix|precio|prezzo|prijs/i, /value|valeur|wert/i];
+const PRICE_NAMES = [
+  /^(sale|sold|resale|close)?.?price$/i,
+  /price|preis|prix|precio|prezzo|prijs/i,
+  /value|valeur|wert/i,
+];
 const AUTOMATIC = ["", "Work it out"];
 
 export function fitStep() {
@@ -23,12 +27,16 @@ export function fitStep() {
     decimal_mark: field("Decimal mark", select([AUTOMATIC, [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]])),
     sheet: field("Sheet of a workbook", h("input", { placeholder: "Work it out" })),
   };
-  const howToRead = h("details", { hidden: true, onchange: () => (columns.names().length ? inspect() : open(file)) },
+  const howToRead = h(
+    "details",
+    { hidden: true, onchange: () => (columns.names().length ? inspect() : open(file)) },
     h("summary", {}, "How to read the file"),
     h(".fields.wide", {}, Object.values(reading)),
   );
-  const [summary, remarks, outcome] = [h("small"), h(""), h("")];
-  const details = h(".split.main-first", { hidden: true },
+  const [summary, remarks, outcome] = [h("small"), h(".stack"), h("")];
+  const details = h(
+    ".split.main-first",
+    { hidden: true },
     h(".card", {}, h("header", {}, h("h2", {}, "Columns"), summary), remarks, columns),
     fitForm(target, outcome),
   );
@@ -53,7 +61,10 @@ export function fitStep() {
     show(outcome);
     [details.hidden, howToRead.hidden] = [true, false];
     change("table", { table: null });
-    status.run("Reading the file", () => uploadForJson("inspect", file, options()), { done: offerTargets, failed: offerHelp });
+    status.run("Reading the file", () => uploadForJson("inspect", file, options()), {
+      done: offerTargets,
+      failed: offerHelp,
+    });
   }
 
   function offerTargets(inspection) {
@@ -86,7 +97,8 @@ export function fitStep() {
   function showInspection(inspection) {
     columns.update(inspection, target.control.value);
     target.complain("");
-    show(summary, `${counted(inspection.n_rows, "sale")}, ${counted(inspection.features.length, "column")} used`);
+    const { n_rows: rows, features, ignored } = inspection;
+    show(summary, `${counted(rows, "sale")} · ${counted(features.length, "column")} used · ${ignored.length} left out`);
     show(remarks, notices([...inspection.warnings, ...leftOut(inspection.excluded)]));
     details.hidden = false;
     publish(inspection);

@@ -13,7 +13,14 @@ export function houseFields(schema, typed) {
     const optional = !schema.required?.includes(name);
     const value = typed.get(name) ?? (optional ? "" : String(examples[0] ?? ""));
     const made = field(name, control(type, levels, value, index), optional && "Blank for the latest");
-    if (made.control.hasAttribute("list")) made.append(h("datalist", { id: `levels-${index}` }, levels.map((level) => h("option", {}, level))));
+    if (made.control.hasAttribute("list"))
+      made.append(
+        h(
+          "datalist",
+          { id: `levels-${index}` },
+          levels.map((level) => h("option", {}, level)),
+        ),
+      );
     return Object.assign(made, { name, type, optional, isNumber: !levels && type !== "date" });
   });
 
@@ -39,7 +46,8 @@ export function houseFields(schema, typed) {
 function control(type, levels, value, index) {
   if (type === "date") return h("input", { type: "date", value });
   if (!levels) return h("input", { value, inputmode: type === "number" ? "decimal" : null, placeholder: "Unknown" });
-  if (type === "zip" || levels.length > MOST_LEVELS_IN_A_MENU) return h("input", { value, list: `levels-${index}`, placeholder: "Unknown" });
+  if (type === "zip" || levels.length > MOST_LEVELS_IN_A_MENU)
+    return h("input", { value, list: `levels-${index}`, placeholder: "Unknown" });
   const sorted = levels.toSorted(new Intl.Collator(undefined, { numeric: true }).compare);
   return select([["", "None or unknown"], ...sorted], value);
 }

@@ -25,7 +25,10 @@ export function priceStep() {
     if (state.current?.model !== model) typed.clear();
     model = state.current?.model;
     view = state.current && pricing(state.current, typed);
-    show(element, view ?? empty("No model yet", "Fit one on your sales, or on the demo, and a form for its columns appears here."));
+    show(
+      element,
+      view ?? empty("No model yet", "Fit one on your sales, or on the demo, and a form for its columns appears here."),
+    );
   });
   onChange("currency", () => view?.price());
   return element;
@@ -34,7 +37,13 @@ export function priceStep() {
 function pricing(current, typed) {
   const { model, version, live, schema } = current;
   const house = houseFields(schema, typed);
-  const level = field("Range", select(LEVELS.map((each) => [each, `${percent(each, 0)} sure`]), 0.9));
+  const level = field(
+    "Range",
+    select(
+      LEVELS.map((each) => [each, `${percent(each, 0)} sure`]),
+      0.9,
+    ),
+  );
   const [status, curve, code] = [activity(), curveCard(current), snippets()];
   const [headline, reasons, similar] = [h(".stack", { "aria-live": "polite" }), h(""), h("")];
   const report = version && reportLink(model, version, status, ".button");
@@ -47,7 +56,10 @@ function pricing(current, typed) {
     const request = { model, version, level: chance, rows: [row] };
     const extras = { explain: true, comparables: current.card?.comparables ? COMPARABLES : 0 };
     code.update({ ...request, version: version === live ? undefined : version });
-    status.run(null, () => sendJson("predict", { ...request, ...extras }), { done: (reply) => answered(request, reply), failed });
+    status.run(null, () => sendJson("predict", { ...request, ...extras }), {
+      done: (reply) => answered(request, reply),
+      failed,
+    });
   }
 
   function answered(request, reply) {
@@ -58,7 +70,13 @@ function pricing(current, typed) {
     results.hidden = false;
     results.classList.remove("stale");
     show(headline, estimate(reply, current.card), notices(prediction.warnings));
-    show(reasons, card("Why", waterfall(prediction, (name) => (given.has(name) ? featureValue(given.get(name), typeOf(name)) : ""))));
+    show(
+      reasons,
+      card(
+        "Why",
+        waterfall(prediction, (name) => (given.has(name) ? featureValue(given.get(name), typeOf(name)) : "")),
+      ),
+    );
     show(similar, prediction.comparables && comparables(prediction.comparables, current.card, typeOf));
     curve.update(request, reply);
   }
@@ -75,7 +93,8 @@ function pricing(current, typed) {
   }
 
   const actions = h(".actions", {}, h("button.primary", {}, "Estimate"), report);
-  const entry = form(submit, ".card", h("h2", {}, "The house"), h(".fields", {}, house.fields, level), actions, status);
+  const header = h("header", {}, h("h2", {}, "The house"), version && h("small", {}, `Version ${version}`));
+  const entry = form(submit, ".card", header, h(".fields", {}, house.fields, level), actions, status);
   for (const each of house.fields) each.addEventListener("input", () => typed.set(each.name, each.control.value));
   entry.addEventListener("input", () => {
     clearTimeout(timer);
@@ -85,17 +104,22 @@ function pricing(current, typed) {
   return Object.assign(h(".split", {}, entry, results), { price });
 }
 
-function estimate({ predictions: [{ value, low, high }], level, as_of: asOf, version }, modelCard) {
-  const about = [`Estimated ${modelCard?.target ?? "price"}`, asOf && `as of ${featureValue(asOf, "date")}`, `version ${version}`];
+function estimate({ predictions: [{ value, low, high }], level, as_of: asOf }, modelCard) {
+  const about = `Estimated ${modelCard?.target ?? "price"}${asOf ? `, ${featureValue(asOf, "date")}` : ""}`;
   const place = `${Math.max(0, Math.min(99, (100 * (value - low)) / (high - low) || 0))}%`;
-  return h(".headline", {},
-    h("", {}, h("small", {}, about.filter(Boolean).join(" · ")), h("p.estimate", {}, money(value))),
-    low != null && h(".range", {},
-      h("small", {}, `${percent(level, 0)} of such houses sell within`),
-      h(".track", {}, h("i", { "--from": place })),
-      h("span", {}, money(low)),
-      h("span", {}, money(high)),
-    ),
+  return h(
+    ".headline",
+    {},
+    h("", {}, h("small", {}, about), h("p.estimate", {}, money(value))),
+    low != null &&
+      h(
+        ".range",
+        {},
+        h("small", {}, `${percent(level, 0)} of such houses sell within`),
+        h(".track", {}, h("i", { "--from": place })),
+        h("span", {}, money(low)),
+        h("span", {}, money(high)),
+      ),
   );
 }
 

@@ -16,7 +16,12 @@ const APPENDED = 5;
 export function scoreStep() {
   const [element, status, needs] = [h(""), activity(), h("small")];
   const outcome = h(".stack");
-  const view = h(".stack", {}, h(".card", {}, dropZone("Drop the houses to price here", score), status, needs), outcome);
+  const view = h(
+    ".stack",
+    {},
+    h(".card", {}, dropZone("Drop the houses to price here", score), status, needs),
+    outcome,
+  );
   let shown = null;
 
   function score(file) {
@@ -38,8 +43,14 @@ export function scoreStep() {
   onChange("model", () => {
     status.forget();
     display(null);
-    show(needs, `It needs the columns ${(state.current?.schema.required ?? []).join(", ")}. Any others are kept as they are.`);
-    show(element, state.current ? view : empty("No model yet", "Fit one, and then price thousands of houses at once here."));
+    show(
+      needs,
+      `It needs the columns ${(state.current?.schema.required ?? []).join(", ")}. Any others are kept as they are.`,
+    );
+    show(
+      element,
+      state.current ? view : empty("No model yet", "Fit one, and then price thousands of houses at once here."),
+    );
   });
   return element;
 }
@@ -71,18 +82,28 @@ function summarise(text) {
 
 function scoredCard({ file, scored, header, counts, examples }) {
   const download = () => saveAs(scored, `${file.name.replace(/\.[^.]*$/, "")}-estimates.csv`);
-  const amount = (at) => ({ cells }) => money(cells.at(at) === "" ? null : Number(cells.at(at)));
+  const amount =
+    (at) =>
+    ({ cells }) =>
+      money(cells.at(at) === "" ? null : Number(cells.at(at)));
   const own = header.slice(0, -APPENDED).slice(0, OWN_COLUMNS_SHOWN);
   const columns = [
     ["Row", ({ index }) => count(index)],
-    ...own.map((name, at) => [name, ({ cells }) => cells[at]]),
     ...["Estimate", "Low", "High"].map((name, at) => [name, amount(at - APPENDED), "number"]),
+    ...own.map((name, at) => [name, ({ cells }) => cells[at]]),
     ["Notes", ({ cells }) => h(cells.at(-1) ? "span.problem" : "small", {}, cells.at(-1) || cells.at(-2)), "message"],
   ];
-  const partly = scored.size > BYTES_READ ? " The counts are of the file's first part; the download has every row." : "";
-  return h(".card", {},
+  const partly =
+    scored.size > BYTES_READ ? " The counts are of the file's first part; the download has every row." : "";
+  return h(
+    ".card",
+    {},
     h("header", {}, h("h2", {}, "Your estimates"), button("Download CSV", download, ".primary")),
-    figures([count(counts.clean + counts.warned), "rows priced"], [count(counts.warned), "with a warning"], [count(counts.refused), "not priced"]),
+    figures(
+      [count(counts.clean + counts.warned), "rows priced"],
+      [count(counts.warned), "with a warning"],
+      [count(counts.refused), "not priced"],
+    ),
     table(columns, examples, ".rows"),
     h("small", {}, `A few of the rows, counted from 0, with any that need a look first.${partly}`),
   );

@@ -12,33 +12,36 @@ const lines = (...parts) => parts.filter((part) => part !== false).join("\n");
 
 // The key itself never goes in: code gets pasted into places where a key should not be.
 const WRITERS = {
-  curl: (url, body, keyed) => lines(
-    `curl ${inShell(url)} \\`,
-    keyed && '  -H "Authorization: Bearer $GLR_PREDICT_KEY" \\',
-    `  -H 'Content-Type: application/json' \\`,
-    `  -d ${inShell(json(body, "  "))}`,
-  ),
-  Python: (url, body, keyed) => lines(
-    keyed && "import os",
-    "import requests\n",
-    "response = requests.post(",
-    `    ${JSON.stringify(url)},`,
-    keyed && '    headers={"Authorization": "Bearer " + os.environ["GLR_PREDICT_KEY"]},',
-    `    json=${inPython(json(body, "    "))},`,
-    ")",
-    "response.raise_for_status()",
-    'print(response.json()["predictions"][0])',
-  ),
-  JavaScript: (url, body, keyed) => lines(
-    `const response = await fetch(${JSON.stringify(url)}, {`,
-    '  method: "POST",',
-    `  headers: { "Content-Type": "application/json"${keyed ? ", Authorization: `Bearer ${process.env.GLR_PREDICT_KEY}`" : ""} },`,
-    `  body: JSON.stringify(${json(body, "  ")}),`,
-    "});",
-    "const reply = await response.json();",
-    "if (!response.ok) throw new Error(reply.detail);",
-    "console.log(reply.predictions[0]);",
-  ),
+  curl: (url, body, keyed) =>
+    lines(
+      `curl ${inShell(url)} \\`,
+      keyed && '  -H "Authorization: Bearer $GLR_PREDICT_KEY" \\',
+      `  -H 'Content-Type: application/json' \\`,
+      `  -d ${inShell(json(body, "  "))}`,
+    ),
+  Python: (url, body, keyed) =>
+    lines(
+      keyed && "import os",
+      "import requests\n",
+      "response = requests.post(",
+      `    ${JSON.stringify(url)},`,
+      keyed && '    headers={"Authorization": "Bearer " + os.environ["GLR_PREDICT_KEY"]},',
+      `    json=${inPython(json(body, "    "))},`,
+      ")",
+      "response.raise_for_status()",
+      'print(response.json()["predictions"][0])',
+    ),
+  JavaScript: (url, body, keyed) =>
+    lines(
+      `const response = await fetch(${JSON.stringify(url)}, {`,
+      '  method: "POST",',
+      `  headers: { "Content-Type": "application/json"${keyed ? ", Authorization: `Bearer ${process.env.GLR_PREDICT_KEY}`" : ""} },`,
+      `  body: JSON.stringify(${json(body, "  ")}),`,
+      "});",
+      "const reply = await response.json();",
+      "if (!response.ok) throw new Error(reply.detail);",
+      "console.log(reply.predictions[0]);",
+    ),
 };
 
 export function snippets() {

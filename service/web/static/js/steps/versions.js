@@ -20,8 +20,13 @@ export function versionsStep() {
   function refresh() {
     const { current } = state;
     if (location.hash !== "#versions") return;
-    if (!current) return show(element, empty("No model yet", "Each fit becomes a version here, which you can test, promote and roll back."));
-    if (!current.card) return show(element, empty("This key may only predict", "Enter the API key to see and change versions.", null));
+    if (!current)
+      return show(
+        element,
+        empty("No model yet", "Each fit becomes a version here, which you can test, promote and roll back."),
+      );
+    if (!current.card)
+      return show(element, empty("This key may only predict", "Enter the API key to see and change versions.", null));
     const { model, versions } = current;
     if (evaluated !== String([model, versions])) {
       [evaluation, evaluated] = [evaluationCard(current), String([model, versions])];
@@ -30,25 +35,38 @@ export function versionsStep() {
       show(list);
     }
     // A damaged version must not hide the others, which are the way out.
-    const cardOf = (version) => get(modelPath(model, version)).catch(({ message }) => ({ version, problem: message, held_out: {} }));
+    const cardOf = (version) =>
+      get(modelPath(model, version)).catch(({ message }) => ({ version, problem: message, held_out: {} }));
     const work = () => Promise.all(versions.slice(-wanted).toReversed().map(cardOf));
     status.run(null, work, { done: (cards) => showCards(current, cards) });
   }
 
   function showCards({ model, live, versions }, cards) {
     const action = ({ version }) =>
-      version === live ? h("span.badge", {}, "Live") : button(version < live ? "Roll back" : "Promote", () => promote(model, version));
+      version === live
+        ? h("span.badge", {}, "Live")
+        : button(version < live ? "Roll back" : "Promote", () => promote(model, version));
     const columns = [
       ["Version", (each) => h("strong", {}, count(each.version))],
       ["Status", action],
-      ["Feature map", (each) => (each.problem ? h("span.problem", {}, each.problem) : [mapName(each.feature_map), " ", h("small", {}, each.description)])],
+      [
+        "Feature map",
+        (each) =>
+          each.problem
+            ? h("span.problem", {}, each.problem)
+            : [mapName(each.feature_map), " ", h("small", {}, each.description)],
+      ],
       ["Sales", (each) => count(each.n_rows), "number"],
       ["Typical error", (each) => percent(each.held_out.mdape), "number"],
       ["Average miss", (each) => money(each.held_out.mae), "number"],
       ["", (each) => reportLink(model, each.version, status), "number"],
     ];
     const older = () => refresh((wanted += VERSIONS_AT_ONCE));
-    show(list, table(columns, cards, ".versions"), versions.length > wanted && h(".actions", {}, button("Show older versions", older)));
+    show(
+      list,
+      table(columns, cards, ".versions"),
+      versions.length > wanted && h(".actions", {}, button("Show older versions", older)),
+    );
   }
 
   function promote(model, version) {

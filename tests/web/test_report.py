@@ -1,0 +1,148 @@
+"""The report's numbers, against the rules that made the sales."""
+
+import dataclasses
+
+import numpy as np
+import pytest
+
+import glr_model
+from glr_model.errors import InvalidModelFile, InvalidOption
+from glr_model.report import accuracy, effects
+from glr_model.report.bins import Bins
+from glr_model.report.degrees import degrees
+from service.report import render_report
+from tests.support import made_up_sales
+
+
+def fit(table, **options):
+    return glr_model.fit(table, **{"target": "price", "feature_map": "linear"} | options)
+
+
+def curve_of(model, name):
+    return next(curve for curve in effects.curves(model) if curve.feature.name == name)
+
+
+@pytest.fixture(scope="module")
+def town():
+    """Prices rise 10% a year and to the north, and old houses' are four times as noisy."""
+    random, n = np.random.default_rng(0), 4000
+    day, age, north = random.integers(0, 730, n), random.uniform(0, 100, n), random.uniform(47, 47.5, n)
+    roof = random.choice(["tile", "slate"], n)
+    noise = random.normal(0, np.where(age > 80, 0.2, 0.05))
+    return {
+        "date": np.datetime64("2024-01-01") + day,
+        "age": age,
+        "roof": roof,
+        "lat": north,
+        "long": random.uniform(-122.5, -122, n),
+        "price": np.exp(13 + 0.1 * day / 365 + 0.8 * (north - 47) + 0.2 * (roof == "slate") + noise),
+    }
+
+
+@pytest.fixture(scope="module")
+def model(town):
+    return glr_model.Model.from_bytes(fit(town, target_transform="log").to_bytes())
+
+
+def test_the_trend_the_map_and_the_levels_are_the_true_ones(model):
+    trend = curve_of(model, "date")
+    assert np.polyfit(trend.at / 365, np.log1p(trend.effect[0]), 1)[0] == pytest.approx(0.1, abs=0.01)
+    east, north, effect = effects.location(model)
+    assert len(east) > 100
+    assert np.log1p(effect) == pytest.approx(0.8 * (north - 47.25), abs=0.025)
+    [roofs] = effects.levels(model)
+    assert roofs.labels == ["slate", "tile"]
+    assert np.log1p(roofs.effect[0]) == pytest.approx([0.1, -0.1], abs=0.01)
+
+
+def test_the_noisy_houses_are_the_only_weak_spot(model):
+    [spot] = accuracy.weak_spots(model)
+    assert (spot.feature.name, spot.high) == ("age", None)
+    assert spot.low == pytest.approx(80, abs=5)
+    assert spot.miss == pytest.approx(0.2 * np.sqrt(2 / np.pi), rel=0.15)
+
+
+def test_the_ratio_study_and_the_bands_are_of_held_out_estimates():
+    random = np.random.default_rng(1)
+    x = random.uniform(1, 2, 40)
+    price = 100 * x + random.normal(0, 10, 40)
+    held_out = np.array([np.polyval(np.polyfit(np.delete(x, i), np.delete(price, i), 1), x[i]) for i in range(40)])
+    model, ratios = fit({"size": x, "price": price}), held_out / price
+    assert model.digest.ratios["median_ratio"] == pytest.approx(np.median(ratios))
+    assert model.digest.ratios["prd"] == pytest.approx(ratios.mean() * price.sum() / held_out.sum())
+    bins = Bins.of(model.digest.by_estimate)
+    assert bins.sales.sum() == pytest.approx(40)
+    assert bins.mse @ bins.sales == pytest.approx(np.square(price - held_out).sum())
+
+
+@pytest.mark.parametrize("overlap", [0.0, 0.98])
+def test_margins_hold_the_true_effect(overlap):
+    held = []
+    for seed in range(60):
+        a, other, noise = np.random.default_rng(seed).normal(size=(3, 300))
+        b = overlap * a + np.sqrt(1 - overlap**2) * other
+        curve = curve_of(fit({"a": a, "b": b, "price": 50 + 2 * a + b + noise}), "a")
+        truth = 2 * (curve.at - np.average(curve.bins.centre, weights=curve.bins.sales))
+        held.append(((curve.effect[1] <= truth) & (truth <= curve.effect[2])).mean())
+        assert (curve.effect[2] - curve.effect[1]).min() < 1
+    assert np.mean(held) > 0.93
+
+
+def test_a_column_that_others_fix_is_marked():
+    up, down, age = np.random.default_rng(0).uniform(500, 1500, (3, 200))
+    model = fit({"up": up, "down": down, "total": up + down, "age": age, "price": 3 * up + down + np.sin(age)})
+    assert {curve.feature.name for curve in effects.curves(model) if curve.entangled} == {"up", "down", "total"}
+
+
+def test_an_unusual_sale_does_not_show(town):
+    mansion = {"date": np.datetime64("2031-06-01"), "age": 7777.0, "roof": "gold", "lat": 48.9, "long": -120.0}
+    sales = {name: np.append(values, mansion.get(name, 9.87e6)) for name, values in town.items()}
+    sales["age"] = ["ask Mrs Doe", *sales["age"][1:].astype(str)]
+    model = fit(sales, target_transform="log", features=list(mansion))
+    assert "Mrs Doe" in str(model.card["warnings"])
+    assert curve_of(model, "age").at.max() < 100
+    assert max(effects.spans(model)["age"]) <= 100
+    assert effects.location(model)[1].max() < 47.6
+    assert accuracy.agreement(model).sales is None
+    assert min(model.digest.cloud[2].min(), model.digest.places[2].min()) > 4.99
+    page = render_report(model, "town", 1)
+    assert not [text for text in (">gold<", "Mrs Doe", "June 2031", "7,780", "9,870,000") if text in page]
+
+
+def test_kept_sales_are_plotted():
+    sales = made_up_sales(50)
+    assert accuracy.agreement(fit(sales, comparables=True)).sales[1].tolist() == sales["price"]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        {"size": [1, 2, 3], "price": [2, 4, 7]},
+        {"kind": ["a", "b"] * 15, "price": [-1, 0, 4] * 10},
+        {"size": range(40), "price": [5] * 40},
+        {"size": [1e-90 * i for i in range(60)], "price": [1e90 * (i % 7 + i) for i in range(60)]},
+        {"built": [f"2024-01-0{i % 3 + 1}" for i in range(60)], "gaps": [None, 1, 2, 4] * 15, "price": range(1, 61)},
+    ],
+)
+def test_odd_models_have_reports(table):
+    model = fit({name: list(values) for name, values in table.items()})
+    assert f"from {len(table['price'])} sales" in render_report(model, "odd", 1)
+
+
+def test_a_file_whose_digest_names_another_feature_is_refused(model):
+    forged = dataclasses.replace(model, digest=model.digest.model_copy(update={"number_slots": (0, 1, 2, 9)}))
+    with pytest.raises(InvalidModelFile):
+        glr_model.Model.from_bytes(forged.to_bytes())
+
+
+def test_the_sliders_curves_are_least_squares_polynomials():
+    found = degrees(made_up_sales(300), target="price", features=["sqft"], sales=25)
+    (x, y), (test_x, test_y) = found["train"].values(), found["held_out"].values()
+    assert len(x) == 25
+    assert not set(zip(x, y, strict=True)) & set(zip(test_x, test_y, strict=True))
+    for each in found["fits"][:6]:
+        oracle = np.polynomial.Polynomial.fit(x, y, each["degree"])
+        assert each["y"] == pytest.approx(oracle(np.array(found["x"])))
+        assert each["held_out_rmse"] == pytest.approx(np.sqrt(np.mean(np.square(oracle(np.array(test_x)) - test_y))))
+    with pytest.raises(InvalidOption, match="is a category"):
+        degrees(made_up_sales(50), target="price", features=["zip"])
