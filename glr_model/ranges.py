@@ -5,12 +5,15 @@ quantile of the held-out |error| / σ that the level asks for.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
 
 from .features import Schema
 from .frozen import Array, Floats, Frozen
 from .sales import Inputs
+from .terms.bumps import Bumps
+from .terms.location import Plane
 
 MOST_SCORES_KEPT = 2000
 
@@ -20,6 +23,28 @@ def rows_needed(level: float) -> int:
     return math.ceil(level / (1 - level) - 1e-9)
 
 
+class Remoteness(Frozen):
+    """How much less is known of a place that is far from every training sale."""
+
+    plane: Plane
+    centres: Array  # (2, count) on the plane; they follow the sales
+    usual: float  # nearly every sale is within this distance of a centre
+    doubt: float  # the spread of the location's effect, which is all in doubt far enough away
+
+    def widen(self, inputs: Inputs, spread: Floats) -> Floats:
+        points, unknown = self.plane(inputs)
+        offsets = points - self.centres.take(self._bumps.nearest(points), axis=1)
+        beyond = np.hypot(offsets[0], offsets[1]) / self.usual - 1
+        if not np.count_nonzero(far := beyond > 0):
+            return spread
+        beyond = np.where(far & ~unknown, beyond, 0.0)
+        return np.hypot(spread, np.maximum(self.doubt, spread) * beyond / (beyond + 3))
+
+    @cached_property
+    def _bumps(self) -> Bumps:
+        return Bumps(self.centres, smooth=False)
+
+
 class Ranges(Frozen):
     # σ as a piecewise-linear function of the estimate.
     estimates: Array
@@ -27,6 +52,7 @@ class Ranges(Frozen):
     # Some of the sorted |error| / σ, and the rank of each from 1; the last is the largest.
     scores: Array
     ranks: Array
+    remoteness: Remoteness | None = None
 
     @classmethod
     def calibrate(cls, estimates: Floats, errors: Floats) -> "Ranges":
@@ -52,4 +78,5 @@ class Ranges(Frozen):
 
     def spread(self, schema: Schema, inputs: Inputs, estimates: Floats) -> Floats:
         """σ(x), for rows like the training rows. `Model` widens it for those that it warns about."""
-        return np.interp(estimates, self.estimates, self.spreads)
+        spread = np.interp(estimates, self.estimates, self.spreads)
+        return self.remoteness.widen(inputs, spread) if self.remoteness else spread
