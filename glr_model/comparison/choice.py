@@ -45,7 +45,7 @@ def choose(
         ]
     best = 0
     if len(family.maps) > 1:
-        errors = cross_validate(family, plan, plan.folds, resamples=0)[0]
+        errors = cross_validate(family, plan, resamples=0)[0]
         if finite := {index: each for index, each in enumerate(errors) if np.isfinite(each.sum())}:
             best = Jury(plan).best(finite, dict(enumerate(family.n_weights)))
     return family.maps[best], family.ridges[best]

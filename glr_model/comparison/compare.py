@@ -15,11 +15,14 @@ from ..tables.training import prepare
 from . import reasons
 from .choice import DEGREES
 from .curve import measured_curve, more_sales, projected_curve
-from .plan import Plan, make_plan
+from .plan import FOLDS, Plan, make_plan
 from .results import Candidate, Comparison
 from .scoring import Outcome
 from .selection import Jury
 from .trial import Map, Trial
+
+# How far a candidate's `noise` may be from the mean of (y − η)², as a share, so that the parts add up.
+_NOISE_LEEWAY = 0.05
 
 
 def compare(
@@ -91,14 +94,14 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
     )
     if isinstance(result, GLRError):
         return candidate | {"error": {"code": result.code, "message": str(result)}}
-    # Resampling can overstate a wild map's variance past its whole error. Bias² + noise is no less than the
-    # training error, on average, nor than the noise, give or take its sampling error.
-    held_out, floor, noise = jury.mean(result.errors), result.train_mse, None
+    # Resampling can overstate a wild map's variance, even past its whole error. But bias² + noise is, on average,
+    # no less than the training error; and it is no less than the noise, give or take the luck of the sample.
+    held_out, noise = jury.mean(result.errors), None
+    least = min(result.train_mse, held_out / 2)
     if training.truth is not None:
-        squares = np.square(training.sales.target - training.truth)[plan.tested]
-        noise = jury.mean(squares)
-        floor = max(floor, noise - jury.standard_error(squares))
-    variance, rest = _split(held_out, float(np.fmax(held_out - result.variance, min(floor, held_out / 2))))
+        noise = jury.mean(np.square(training.sales.target - training.truth)[plan.tested])
+        least = max(least, (1 - _NOISE_LEEWAY) * min(noise, held_out))
+    variance, rest = _split(held_out, float(np.fmax(held_out - result.variance, least)))
     candidate.update(
         {
             "n_weights": result.n_weights,
@@ -110,7 +113,9 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
         }
     )
     if noise is not None:
-        candidate["bias2"], candidate["noise"] = _split(rest, min(noise, rest))
+        # `variance` is for a fit on all the sales. What a fit on four fifths has beyond that is no bias.
+        surplus = min(variance / (FOLDS - 1), _NOISE_LEEWAY * noise)
+        candidate["bias2"], candidate["noise"] = _split(rest, min(noise + surplus, rest))
     return candidate
 
 

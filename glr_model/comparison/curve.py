@@ -38,6 +38,8 @@ def measured_curve(refitter: Refitter, plan: Plan) -> list[CurvePoint]:
 def projected_curve(candidate: Candidate, plan: Plan) -> list[CurvePoint]:
     """For a map with no refits to spare: the power of the sales' number that has the slope which variance implies."""
     *sizes, full = [_size(plan, trains) for trains in _steps(plan)]
+    # A slope says little of what happens far away.
+    sizes = [size for size in sizes if size > 0.4 * full]
     error = candidate["held_out_mse"] or 0.0
     power = _variance_share(candidate)
     return [

@@ -29,11 +29,16 @@ class Outcome:
     train_mse: float
 
 
-def cross_validate(refitter: Refitter, plan: Plan, folds: list[Fold], resamples: int) -> tuple[Floats, Floats]:
-    """Each member's squared error at each of `plan.tested`, and the variance of its estimates."""
+def cross_validate(
+    refitter: Refitter, plan: Plan, resamples: int, n_weights: Floats | float = 0.0
+) -> tuple[Floats, Floats]:
+    """Each member's squared error at each of `plan.tested`, and the variance of its estimates.
+
+    `n_weights` counts only weights that no penalty holds back.
+    """
     spread_out = in_order if len(plan.sales) >= _FEWEST_ROWS_FOR_WORKERS else map
     errors, variance = np.empty((0, 0)), np.zeros(1)
-    for rows, squares, variances in spread_out(partial(_test, refitter, plan, resamples), folds):
+    for rows, squares, variances in spread_out(partial(_test, refitter, plan, resamples, n_weights), plan.folds):
         if not errors.size:
             errors = np.empty((len(squares), len(plan.tested)))
         errors[:, plan.tested.searchsorted(rows)] = squares
@@ -49,24 +54,27 @@ def mean_error(estimates: Estimates, plan: Plan, rows: Integers) -> Floats:
     return total / plan.sales.weight[rows].sum()
 
 
-def to_fresh_variance(sample: float, pool: float, whole: float) -> float:
+def to_fresh_variance(sample: float, pool: float, whole: float, n_weights: Floats | float = 0.0) -> Floats:
     """From how much fits on `sample` of `pool` sales stray, to the variance of a fit on `whole` fresh ones.
 
-    Where a fit on m fresh sales has variance c / m, one on m drawn from a pool of N strays from the pool's own fit
-    by c · (1/m − 1/N), in mean square.
+    Least squares with q weights on m fresh sales has a variance of about v(m) = c / (m − q). A fit on m of a pool
+    of N strays from the pool's own fit by v(m) − v(N), in mean square. The law fails as q nears m, so q is capped.
     """
-    return 1 / whole / (1 / sample - 1 / pool)
+    spent = np.minimum(n_weights, sample / 2)
+    return (sample - spent) * (pool - spent) / (whole - spent) / (pool - sample)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _test(refitter: Refitter, plan: Plan, resamples: int, fold: Fold) -> tuple[Integers, Floats, Floats]:
+def _test(
+    refitter: Refitter, plan: Plan, resamples: int, n_weights: Floats | float, fold: Fold
+) -> tuple[Integers, Floats, Floats]:
     samples, rows = fold.resamples(resamples), plan.rows(fold.test)
     estimates = refitter.refit([fold.train, *samples])
     pool, whole = plan.units(fold.train), int(plan.sales.unit.max()) + 1
-    factors = np.array([to_fresh_variance(plan.units(sample), pool, whole) / len(samples) for sample in samples])
+    factors = [to_fresh_variance(plan.units(sample), pool, whole, n_weights) / len(samples) for sample in samples]
     squares, variances = [], np.zeros(1)
     for block in plan.sales.take(rows).blocks(BLOCK_ROWS):
         values = estimates(block)
         squares.append(np.square(values[0] - block.target))
-        variances = variances + factors @ (np.square(values[1:] - values[0]) @ block.weight)
+        variances = variances + sum(map(np.multiply, factors, np.square(values[1:] - values[0]) @ block.weight))
     return rows, np.hstack(squares), variances

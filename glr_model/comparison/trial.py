@@ -61,7 +61,9 @@ class Trial:
 
     def _together(self, family: Family) -> list[Outcome]:
         plan = self.plan
-        errors, variances = cross_validate(family, plan, plan.folds, family.resamples)
+        errors, variances = cross_validate(
+            family, plan, family.resamples, np.array(family.n_weights) * (not self.options.ridge)
+        )
         train = mean_error(family.refit([plan.everything]), plan, np.arange(len(plan.sales)))
         return list(map(Outcome, family.n_weights, errors, variances.tolist(), train.tolist()))
 
@@ -71,7 +73,7 @@ class Trial:
             return in_five_refits(learner, progress)
         estimator = learner.fit(rows := np.arange(len(plan.sales)))
         train = np.average(learner.squared_errors(estimator, rows), weights=plan.sales.weight)
-        errors, variances = cross_validate(learner, plan, plan.folds, _FEWEST_RESAMPLES)
+        errors, variances = cross_validate(learner, plan, _FEWEST_RESAMPLES)
         return Outcome(learner.n_weights(estimator), errors[0], float(variances[0]), float(train))
 
     def _is_fixed(self, feature_map: NamedMap) -> bool:
