@@ -19,7 +19,8 @@ from .table import Table
 __all__ = ["Table", "read_table"]
 
 _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
-_JSON = re.compile(rb'\s*(?:\[\s*[\[{\]]|\{\s*["}])')
+# JSON under a comment is not valid, but it should be refused as JSON and not read as CSV.
+_JSON = re.compile(rb'(?:(?://|/\*|```).*\n){0,20}\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
 _FORMATS = "Give CSV, TSV, Excel (.xlsx or .xls), Parquet, JSON or JSON Lines."
 
@@ -48,8 +49,7 @@ def read_table(
         return parquet.read(data, wanted, limits, uploaded=isinstance(source, Upload))
     if _JSON.match(data):
         return json_text.read(_as_utf8(data), wanted, limits)
-    # Counting lines is far cheaper than decoding them.
-    delimited.count_records(data, limits)
+    delimited.check_size(data, limits)
     data = _as_utf8(data)
     if _NOT_A_TABLE.match(data):
         raise InvalidTable(f"The file is not a table, or is UTF-16 without a byte-order mark. {_FORMATS}")
@@ -83,14 +83,7 @@ def _file_bytes(source: Source, limits: Limits) -> bytes:
 def _unpacked(data: bytes, limits: Limits) -> bytes:
     """What is inside gzip, or a zip archive of one file. A workbook is a zip archive too, and stays one."""
     if data.startswith(_GZIP):
-        # The trailer gives the size modulo 4 GiB. Deflate shrinks nothing more than 1,032 times.
-        if (declared := int.from_bytes(data[-4:], "little")) < 1032 * len(data) < 1032 * 2**20:
-            check_unpacked(declared, limits)
-        # Measured before it is kept, so that a bomb costs no memory.
-        with gzip.open(io.BytesIO(data)) as file:
-            while file.read(BLOCK):
-                check_unpacked(file.tell(), limits)
-        return gzip.decompress(data)
+        return _gunzipped(data, limits)
     if not data.startswith(_ZIP):
         return data
     from .formats.archive import open_archive, read_member
@@ -106,6 +99,17 @@ def _unpacked(data: bytes, limits: Limits) -> bytes:
         if len(files) != 1:
             raise InvalidTable(f"The file is an archive of {len(files)} files, not one table. {_FORMATS}")
         return read_member(archive, files[0])
+
+
+def _gunzipped(data: bytes, limits: Limits) -> bytes:
+    """Measured before it is kept, so that a bomb costs no memory."""
+    declared, packed = int.from_bytes(data[-4:], "little"), io.BytesIO(data)
+    with gzip.open(packed) as file:
+        while file.read(BLOCK):
+            # A file that was cut short declares nonsense, so its size is believed only at the rate seen so far.
+            projected = file.tell() * len(data) // packed.tell()
+            check_unpacked(max(file.tell(), min(declared, projected)), limits)
+    return gzip.decompress(data)
 
 
 def _drain(file: IO[bytes], limits: Limits) -> bytes:

@@ -83,6 +83,7 @@ def test_two_different_columns_of_one_name():
         (b"%PDF-1.7\n", "not a table"),
         (b"<html><table>", "not a table"),
         (b'[{"price": 1},\n {"price": }]', "line 2, column 12"),
+        (b'// exported\n{"price": 1}', "not valid JSON at line 1"),
         (b'[{"price": 1, "price": 2}]', "'price' twice"),
         (b'{"price": [1, 2], "sqft": [3]}', "'sqft' has 1 values"),
         (gzip.compress(b"sqft,price\n" * 999)[:-9], "cut short"),

@@ -87,6 +87,12 @@ def test_a_model_from_one_form_prices_any_other(trained_on, form, clean):
     np.testing.assert_allclose(values[:60], clean.predict(SALES).value, rtol=1e-9)
 
 
+def test_the_default_map_is_the_same_from_every_file():
+    forms = [name for name in SOURCES if "." in name] + ["workbook", "parquet"]
+    first, *others = (fitted(SOURCES[form](), "auto").predict(REQUEST).value for form in forms)
+    np.testing.assert_allclose(others, [first] * len(others), rtol=1e-9)
+
+
 def test_a_json_file_may_have_a_date_order_of_its_own(clean):
     rows = SALES.with_columns(pl.col("sold").dt.strftime("%d.%m.%Y")).to_dicts()
     np.testing.assert_allclose(clean.predict(json_file(rows)).value, clean.predict(SALES).value, rtol=1e-9)

@@ -29,7 +29,18 @@ class _Layout(NamedTuple):
     first_rows: list[list[str]]
 
 
-def count_records(data: bytes, limits: Limits) -> int:
+def check_size(data: bytes, limits: Limits) -> None:
+    """What can be refused before the file is decoded, which takes several times its size in memory."""
+    _count_records(data, limits)
+    stretch = max(BLOCK, 4 * limits.max_cell_length)
+    for start in range(0, len(data) - stretch, stretch):
+        if all(data.find(mark, start, start + stretch) < 0 for mark in f"\n\r{_SEPARATORS}".encode()):
+            if start == 0:
+                raise past_limit("The first line of the file is longer", "max_name_length", limits)
+            raise past_limit("A cell is longer", "max_cell_length", limits)
+
+
+def _count_records(data: bytes, limits: Limits) -> int:
     """Line ends outside quotes. Stops at the limit on rows."""
     records = 0
     for ends in outside_quotes(data, b"\n" if b"\n" in data[:BLOCK] else b"\r"):
@@ -54,7 +65,7 @@ def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
         start = data.find(b"\n", start) + 1 or len(data)
     body = data[start:]
     lines = body.count(b"\n")
-    records = count_records(body, limits) if b'"' in body else lines
+    records = _count_records(body, limits) if b'"' in body else lines
     check_shape(records - SPARE_LINES, min(width, limits.max_columns), limits)
     check_density(records, width, len(body))
 
