@@ -100,7 +100,7 @@ def test_the_sketch_cannot_pick_out_a_price():
     sketch, guesses = RowSketch.of(sales(sqft, prices)), np.arange(100, 900) * 1000.0
     rivals = []
     for size, price in zip(sqft[:50], prices, strict=False):
-        evidence = sketch.evidence(sales(np.full(800, size), guesses)._fingerprints())
+        evidence = sketch.evidence(sales(np.full(800, size), guesses).fingerprints)
         rivals.append(np.count_nonzero(evidence >= evidence[guesses == price]) - 1)
     assert min(rivals) > 0
     assert np.median(rivals) > 100
