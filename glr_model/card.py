@@ -20,6 +20,7 @@ def inspection(training: Training) -> Inspection:
         ignored=training.ignored,
         excluded=training.excluded,
         sale_date=training.schema.sale_date,
+        price_floor=training.schema.price_floor,
         warnings=training.warnings,
     )
 

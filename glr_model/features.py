@@ -57,6 +57,8 @@ class Schema(Frozen):
     features: tuple[Feature, ...]
     target: Feature
     sale_date: str | None = None
+    # Sales for less are left out of the fit and of evaluations.
+    price_floor: float | None = None
 
     @cached_property
     def numeric(self) -> tuple[Feature, ...]:

@@ -29,7 +29,7 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     """
     parsed = FitOptions.parse(options)
     progress(0.0, "Reading the table")
-    training = prepare_any(table, parsed, limits)
+    training = prepare_any(table, parsed, limits, floored=isinstance(parsed.feature_map, AutoMap))
     fitted = fit_map(training, parsed, limits, lambda share, step: progress(0.05 + 0.85 * share, step))
     progress(0.9, "Writing the card")
     schema, predictor = training.schema, fitted.estimator.predictor
@@ -52,8 +52,8 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
 
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:
-    """The features, types and rows that `fit` would use. The options are those of `TableOptions`."""
-    return inspection(prepare_any(table, TableOptions.parse(options), limits))
+    """The features, types and rows that `fit` would use by default. The options are those of `TableOptions`."""
+    return inspection(prepare_any(table, TableOptions.parse(options), limits, floored=True))
 
 
 def fit_map(training: Training, options: FitOptions, limits: Limits, progress: Progress = no_progress) -> Fit:

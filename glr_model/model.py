@@ -1,6 +1,7 @@
 """A fitted model: what users hold, ask and store."""
 
 import copy
+import json
 import os
 import tempfile
 from dataclasses import dataclass
@@ -148,8 +149,7 @@ class Model:
         last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
         rows = [typical, last, dict.fromkeys(typical)]
         answer = self.predict(rows, explain=True, comparables=int(self.kept is not None), estimate="mean", partial=True)
-        if not np.isfinite([answer.value[0], *(weight["weight"] for weight in self.weights())]).all():
-            raise ValueError("a weight is not finite")
+        json.dumps([answer.value[0], answer.reply(), self.weights()], allow_nan=False)
 
 
 def load(path: str | os.PathLike[str]) -> Model:

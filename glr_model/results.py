@@ -59,6 +59,7 @@ class Inspection(TypedDict):
     ignored: list[Ignored]
     excluded: list[Excluded]
     sale_date: str | None
+    price_floor: float | None
     warnings: list[Notice]
 
 

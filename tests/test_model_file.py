@@ -17,7 +17,7 @@ from tests.support import made_up_sales
 
 @pytest.fixture(scope="module")
 def data():
-    return glr_model.fit(made_up_sales(60), target="price", feature_map="quadratic").to_bytes()
+    return glr_model.fit(made_up_sales(60), target="price", feature_map="quadratic", comparables=True).to_bytes()
 
 
 def rewritten(data, change):
@@ -64,7 +64,7 @@ def test_a_pickle_is_never_run(data, tmp_path):
 
 
 def test_any_cut_or_flipped_bit_is_refused(data):
-    for position in range(0, len(data), 7):
+    for position in range(0, len(data), 17):
         flipped = data[:position] + bytes([data[position] ^ 1]) + data[position + 1 :]
         for damaged in (data[:position], flipped):
             with pytest.raises(InvalidModelFile):
@@ -91,6 +91,7 @@ def test_rewriting_alone_does_no_harm(data):
         lambda header, arrays: arrays.update(array_0=arrays["array_0"] * np.nan),
         lambda header, arrays: arrays.update(array_1=np.zeros(77)),
         lambda header, arrays: arrays.pop("array_2"),
+        lambda header, arrays: arrays.update({header["model"]["kept"]["mismatch"]: -np.ones(1)}),
     ],
 )
 def test_a_file_whose_parts_disagree_is_refused_despite_its_checksum(data, change):

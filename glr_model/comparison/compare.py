@@ -32,7 +32,8 @@ def compare(
     parsed = CompareOptions.parse(options)
     maps: list[Map] = parsed.candidates or [*(PolynomialMap(degree=degree) for degree in DEGREES), AutoMap()]
     progress(0.0, "Reading the table")
-    training = prepare(table, parsed, limits, truth=parsed.truth)
+    # All are judged on the same rows, so the floor of `auto` holds for its rivals too.
+    training = prepare(table, parsed, limits, truth=parsed.truth, floored=AutoMap() in maps)
     plan = make_plan(training, parsed.split, parsed.seed)
     trial, jury = Trial(training, plan, parsed, limits), Jury(plan)
     results = trial.run(maps, lambda share, step: progress(0.05 + 0.9 * share, step))

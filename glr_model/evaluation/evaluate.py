@@ -15,6 +15,7 @@ from ..predictions import Predictions
 from ..results import Excluded, Notice
 from ..sales import Inputs, Sales
 from ..tables.columns import read_numbers
+from ..tables.floor import below_floor
 from ..tables.reading import read_table
 from ..tables.roles import find_column, nearest_names
 from ..tables.source import Source
@@ -100,7 +101,12 @@ def _prices(model: "Model", against: "Model | None", table: Table) -> tuple[Floa
         )
     prices, problems = read_numbers(table, column, target)
     blank = f"{quoted(target.name)} is blank."
-    return prices, [
+    floor = max((each.schema.price_floor or -np.inf) for each in (model, against or model))
+    tokens = [
+        RowError(row=row, field=target.name, code="below_floor", message=below_floor(target, floor))
+        for row in np.flatnonzero(prices < floor).tolist()
+    ]
+    return prices, tokens + [
         RowError(row=row, field=target.name, code="invalid_value", message=f"In {quoted(target.name)}, {problems[row]}")
         if row in problems
         else RowError(row=row, field=target.name, code="missing_value", message=blank)

@@ -13,12 +13,12 @@ from ..tables.training import prepare
 WILDCARD = re.compile(r"[*?[]")
 
 
-def prepare_any(source: Source, options: TableOptions, limits: Limits) -> Training:
+def prepare_any(source: Source, options: TableOptions, limits: Limits, *, floored: bool) -> Training:
     """`prepare`, for a folder, a glob or an s3:// address as well."""
     if isinstance(source, str | os.PathLike):
         address, path = os.fspath(source), Path(source).expanduser()
         if address.startswith("s3://") or path.is_dir() or (WILDCARD.search(address) and not path.exists()):
             from .training import prepare_files
 
-            return prepare_files(address, options, limits)
-    return prepare(source, options, limits)
+            return prepare_files(address, options, limits, floored)
+    return prepare(source, options, limits, floored=floored)

@@ -52,7 +52,7 @@ class _Survey:
     unreadable: list[int]  # per numeric feature
 
 
-def prepare_files(address: str, options: TableOptions, limits: Limits) -> Training:
+def prepare_files(address: str, options: TableOptions, limits: Limits, floored: bool) -> Training:
     parts = [part for parts in anywhere_in_order(partial(cut, options, limits), find_files(address)) for part in parts]
     if not (parts := [part for part in parts if part.rows]):
         raise InvalidTable(f"The files at {quoted(address, 300)} have no rows.")
@@ -63,7 +63,7 @@ def prepare_files(address: str, options: TableOptions, limits: Limits) -> Traini
     starts = np.cumsum([0, *(sample.length for sample in samples)]).tolist()
     rows = np.concatenate([sample.rows + start for sample, start in zip(samples, starts, strict=False)])
     table = _stacked(samples, limits)
-    training = prepare(table, options, limits)
+    training = prepare(table, options, limits, floored=floored)
     weight = table.find(options.weight or "")
     weight_feature = None if weight is None else typed_as(table, weight, "number", Conventions(table, options))
 
@@ -85,7 +85,9 @@ def prepare_files(address: str, options: TableOptions, limits: Limits) -> Traini
             total["rows"] = [*total["rows"], *(start + row for row in some["rows"])][:_ROWS_LISTED]
     if share >= 1:
         return training
-    schema = Schema(features=features[:-1], target=features[-1], sale_date=schema.sale_date)
+    schema = Schema(
+        features=features[:-1], target=features[-1], sale_date=schema.sale_date, price_floor=schema.price_floor
+    )
     return replace(
         training,
         schema=schema,
@@ -127,7 +129,7 @@ def _usable(table: Table, schema: Schema, weight: Feature | None) -> Usable:
     for feature in filter(None, (target, weight, *schema.features)):
         if table.find(feature.name) is None:
             raise InvalidTable(f"The column {quoted(feature.name)} is missing. Add it, or list it in 'ignore'.")
-    return usable_rows(table, target, weight)
+    return usable_rows(table, target, weight, schema.price_floor)
 
 
 def _survey(schema: Schema, weight: Feature | None, part: Part) -> _Survey:

@@ -11,6 +11,7 @@ from ..results import Excluded
 from ..sales import Inputs, Sales
 from .cells import TOO_LARGE, level_key
 from .columns import parse_numbers, read_codes, read_distinct
+from .floor import below_floor
 from .table import Problems, Table
 
 _ROWS_LISTED = 100
@@ -26,7 +27,9 @@ class Usable:
     excluded: list[Excluded]
 
 
-def usable_rows(table: Table, target: Feature | None, weight: Feature | None = None) -> Usable:
+def usable_rows(
+    table: Table, target: Feature | None, weight: Feature | None = None, floor: float | None = None
+) -> Usable:
     """Without a `target`, every row counts as having one, of zero."""
     excluded: list[Excluded] = []
     out = np.zeros(len(table), dtype=bool)
@@ -47,6 +50,8 @@ def usable_rows(table: Table, target: Feature | None, weight: Feature | None = N
         return values
 
     targets = np.zeros(len(table)) if target is None else read(target, "target")
+    if target is not None and floor is not None:
+        exclude(targets < floor, below_floor(target, floor))
     weights = None
     if weight is not None:
         weights = read(weight, "weight")

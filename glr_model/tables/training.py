@@ -12,6 +12,7 @@ from ..sales import Training
 from . import names
 from .columns import parse_numbers
 from .conventions import Conventions
+from .floor import price_floor
 from .inference import CONSTANT, EMPTY, Unusable, infer, typed_as
 from .leaks import find_leaks
 from .learning import learn, with_range
@@ -27,9 +28,17 @@ _MOST_LEAKS_REPORTED = 10
 
 
 def prepare(
-    source: Source, options: TableOptions, limits: Limits = DEFAULT_LIMITS, *, truth: str | None = None
+    source: Source,
+    options: TableOptions,
+    limits: Limits = DEFAULT_LIMITS,
+    *,
+    truth: str | None = None,
+    floored: bool = False,
 ) -> Training:
-    """Without a target, which is how a table is inspected, the schema's is a placeholder and all are zero."""
+    """Without a target, which is how a table is inspected, the schema's is a placeholder and all are zero.
+
+    With `floored`, as for `auto`, what are plainly not market prices are excluded.
+    """
     table = read_table(source, wanted=wanted_names(options, truth), sheet=options.sheet, limits=limits)
     if not len(table):
         raise InvalidTable(f"The table has no rows. A fit needs at least {_FEWEST_ROWS} sales.")
@@ -40,6 +49,9 @@ def prepare(
         for name in (roles.target, roles.weight, roles.truth)
     )
     usable = usable_rows(table, target, weight)
+    floor = price_floor(target, usable.target) if floored and target is not None else None
+    if floor is not None and usable.target.min() < floor:
+        usable = usable_rows(table, target, weight, floor)
     if target is not None or weight is not None:
         _check_enough(table, [feature for feature in (target, weight) if feature], usable)
 
@@ -67,6 +79,7 @@ def prepare(
         features=tuple(features),
         target=(target and with_range(target, usable.target, usable.given_weight)) or placeholder,
         sale_date=_sale_date(features),
+        price_floor=floor,
     )
     sales = read_sales(table, schema, usable, roles.group)
     return Training(
