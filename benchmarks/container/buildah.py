@@ -66,6 +66,7 @@ class Buildah:
         # Docker's format, since the OCI one has no place for a health check.
         options = ["--format=docker", f"--build-arg=BASE={BASE}", f"--tag={IMAGE}", "--network=host"]
         subprocess.run([*self.command, "build", *self._isolation, *options, PROJECT], check=True)
+        self("rm", "--all")
         self("rmi", "--prune")
 
     def image_settings(self) -> dict:

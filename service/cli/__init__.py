@@ -1,5 +1,6 @@
 """The `glr` script: the service's operations on the same store, with no server."""
 
+import io
 import sys
 from collections.abc import Callable
 from importlib import import_module
@@ -28,6 +29,9 @@ DEFAULT_PLOT = "comparison.png"
 
 
 def main() -> None:
+    # Where the locale has no "²", or no letter of a column's name, that is no reason to fail.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     # Rich's help takes longer to import than all the rest, and reads brackets in a message as markup.
     app = typer.Typer(
         add_completion=False,
