@@ -17,7 +17,10 @@ const CLOSE = 1.05;
 export function degreesCard({ file, options, inspection }) {
   const types = new Map(inspection.features.map(({ name, type }) => [name, type]));
   const names = [...types.keys()].filter((name) => !["category", "zip"].includes(types.get(name)));
-  const feature = field("Feature", select(names, telling(names), { onchange: load }));
+  const feature = field(
+    "Feature",
+    select(names, telling(names.filter((name) => types.get(name) === "number")), { onchange: load }),
+  );
   const sales = field("Sales to fit", select(SALES, 30, { onchange: load }));
   const slider = h("input", { type: "range", min: 1, value: 1, oninput: update });
   const degree = field("Degree", slider);

@@ -49,5 +49,5 @@ function control(type, levels, value, index) {
   if (type === "zip" || levels.length > MOST_LEVELS_IN_A_MENU)
     return h("input", { value, list: `levels-${index}`, placeholder: "Unknown" });
   const sorted = levels.toSorted(new Intl.Collator(undefined, { numeric: true }).compare);
-  return select([["", "None or unknown"], ...sorted], value);
+  return select([["", "Blank"], ...sorted], value);
 }

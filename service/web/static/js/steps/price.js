@@ -94,7 +94,7 @@ function pricing(current, typed) {
 
   const actions = h(".actions", {}, h("button.primary", {}, "Estimate"), report);
   const header = h("header", {}, h("h2", {}, "The house"), version && h("small", {}, `Version ${version}`));
-  const entry = form(submit, ".card", header, h(".fields", {}, house.fields, level), actions, status);
+  const entry = form(submit, ".card", header, h(".fields.house", {}, house.fields, level), actions, status);
   for (const each of house.fields) each.addEventListener("input", () => typed.set(each.name, each.control.value));
   entry.addEventListener("input", () => {
     clearTimeout(timer);
