@@ -60,6 +60,7 @@ def two_models(axes):
         print(f"{name}: training error {shown[name]['training']:,.0f}, on new sales {shown[name]['new']:,.0f}")
         axes.plot(new["sqft"], model.predict(new).value, color=colour, label=f"{name}: degree {DEGREES[name]}")
     axes.plot(sales["sqft"], sales["price"], "o", color="black", label=f"{FEW} sales")
+    axes.set_ylim(0, 800)
     axes.set(xlabel="square feet", ylabel="price, in thousands", title="No training error, or a smooth curve?")
     return shown
 

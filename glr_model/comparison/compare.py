@@ -21,8 +21,8 @@ from .scoring import Outcome
 from .selection import Jury
 from .trial import Map, Trial
 
-# How far a candidate's `noise` may be from the mean of (y − η)², as a share, so that the parts add up.
-_NOISE_LEEWAY = 0.05
+# The share of an error that is put down to the luck of the sample, so that its parts can add up.
+_LEEWAY = 0.05
 
 
 def compare(
@@ -96,12 +96,13 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
     if isinstance(result, GLRError):
         return candidate | {"error": {"code": result.code, "message": str(result)}}
     # Resampling can overstate a wild map's variance, even past its whole error. But bias² + noise is, on average,
-    # no less than the training error; and it is no less than the noise, give or take the luck of the sample.
+    # no less than the training error; and it is no less than the noise.
     held_out, noise = jury.mean(result.errors), None
-    least = min(result.train_mse, held_out / 2)
+    least = result.train_mse
     if training.truth is not None:
         noise = jury.mean(np.square(training.sales.target - training.truth)[plan.tested])
-        least = max(least, (1 - _NOISE_LEEWAY) * min(noise, held_out))
+        least = max(least, (1 - _LEEWAY) * noise)
+    least = min(least, (1 - _LEEWAY) * held_out)
     variance, rest = _split(held_out, float(np.fmax(held_out - result.variance, least)))
     candidate.update(
         {
@@ -115,7 +116,7 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
     )
     if noise is not None:
         # `variance` is for a fit on all the sales. What a fit on four fifths has beyond that is no bias.
-        surplus = min(variance / (FOLDS - 1), _NOISE_LEEWAY * noise)
+        surplus = min(variance / (FOLDS - 1), _LEEWAY * noise)
         candidate["bias2"], candidate["noise"] = _split(rest, min(noise + surplus, rest))
     return candidate
 

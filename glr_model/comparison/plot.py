@@ -15,7 +15,6 @@ _LINES = {
     "held_out_mse": ("held-out error", "#c2410c", "-"),
     "train_mse": ("training error", "#1d4ed8", "-"),
     "variance": ("variance", "#047857", ":"),
-    "bias2_plus_noise": ("bias² + noise", "#7e22ce", ":"),
 }
 # One wild candidate must not flatten all the others.
 _HEADROOM = 30

@@ -67,6 +67,7 @@ class Trial:
         train = mean_error(family.refit([plan.everything]), plan, np.arange(len(plan.sales)))
         return list(map(Outcome, family.n_weights, errors, variances.tolist(), train.tolist()))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _afresh(self, feature_map: Map, progress: Progress) -> Outcome:
         learner, plan = self._learner(feature_map), self.plan
         if isinstance(feature_map, AutoMap):
