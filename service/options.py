@@ -18,7 +18,7 @@ def checked_name(name: str) -> str:
     if not re.fullmatch(NAME_PATTERN, name):
         raise InvalidOption(
             f"{quoted(name)} cannot name a model. Use up to 64 letters, digits, dots, dashes and "
-            "underscores, starting with a letter or digit."
+            "underscores, starting with a letter or digit"
         )
     return name
 

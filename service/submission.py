@@ -25,7 +25,6 @@ class Submission:
 
     data: bytes
     options: dict[str, Any] | None = None
-    filename: str = ""
 
     @property
     def is_small_json(self) -> bool:
@@ -33,7 +32,7 @@ class Submission:
 
     def open(self, limits: Limits) -> tuple[Source, dict[str, Any]]:
         if self.options is not None:
-            return Upload(self.data, self.filename), self.options
+            return Upload(self.data), self.options
         return open_json(self.data, limits)
 
 

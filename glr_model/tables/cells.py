@@ -15,7 +15,7 @@ import numpy as np
 
 from ..errors import quoted
 from .dates import EPOCH, ReadsBothWays, iso_day, numeral_day, parse_day
-from .numerals import parse_number, split_unit
+from .numerals import parse_measure, parse_number
 
 if TYPE_CHECKING:
     from ..features import Feature
@@ -61,8 +61,8 @@ def is_blank(value: object) -> bool:
 def number(value: object, feature: "Feature") -> float:
     """A plain number, or text as the training file spelled it. NaN for a blank."""
     if isinstance(value, str):
-        text, unit = split_unit(value) if feature.spelling.unit else (value, None)
-        found = parse_number(text if unit == feature.spelling.unit else value, feature.spelling.decimal_mark)
+        mark, unit = feature.spelling.decimal_mark, feature.spelling.unit
+        found = parse_measure(value, mark, unit) if unit else parse_number(value, mark)
         if found is None and value.strip().lower().lstrip("+-") in ("inf", "infinity", "∞"):
             found = math.inf
     else:
@@ -74,7 +74,7 @@ def number(value: object, feature: "Feature") -> float:
         raise ValueError(f"{quoted(value)} is not a number. Write it like {example}, or leave it blank.")
     if abs(found) > LARGEST:
         raise ValueError(f"{quoted(value if isinstance(value, str) else found)} {TOO_LARGE}")
-    return found
+    return math.nan if found == 0 and feature.spelling.zero_is_blank else found
 
 
 def day_number(value: object, feature: "Feature") -> float:

@@ -24,9 +24,10 @@ def parse_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, 
     The array may be the caller's own, so it is not to be written to.
     """
     cells, spelling = table[column], feature.spelling
-    key = (id(cells), feature.type == "date", spelling.decimal_mark, spelling.unit, spelling.date_order)
+    key = (id(cells), feature.type == "date", *vars(spelling).values())
     if key not in table.parsed:
-        table.parsed[key] = (_days if feature.type == "date" else _numbers)(cells, feature)
+        values, problems = (_days if feature.type == "date" else _numbers)(cells, feature)
+        table.parsed[key] = np.where(values == 0, np.nan, values) if spelling.zero_is_blank else values, problems
     values, problems = table.parsed[key]
     return values, dict(problems)
 

@@ -5,6 +5,7 @@ from functools import cached_property
 
 from ..errors import InvalidTable, quoted
 from ..options import TableOptions
+from . import names
 from .dates import orders_shown
 from .numerals import marks_shown
 from .spelling import DateOrder, DecimalMark
@@ -71,8 +72,9 @@ class Conventions:
         day_first, month_first, either = orders_in(self._table[name])
         if bool(day_first) != bool(month_first):
             return "dmy" if day_first else "mdy"
-        if self._options.date_order or not (either or day_first):
-            return self._options.date_order
+        stated = self._options.date_order or names.date_order(name)
+        if stated or not (either or day_first):
+            return stated
         if day_first and either is None:
             return None
         if 50 * min(day_first, month_first) < max(day_first, month_first):

@@ -31,7 +31,7 @@ def price_floor(target: Feature, prices: Floats) -> float | None:
     allowed = _MOST_NEAR_FLOOR.get((named, bool(median >= _LEAST_WHOLE_PRICE)))
     if allowed is None or np.mean(prices <= -floor) > 0.01:
         return None
-    tokens, near = np.sum(positive < floor), np.sum(positive < 10 * floor) - np.sum(positive < floor)
+    tokens, near = np.histogram(positive, [0, floor, 10 * floor])[0]
     # A pile of one tiny amount, larger than all of the next tenfold, is no natural spread.
     piled = tokens > near and np.unique(positive[positive < floor], return_counts=True)[1].max() > max(tokens / 10, 1)
     return floor if piled or near <= allowed * (len(positive) - tokens) else None

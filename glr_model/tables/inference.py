@@ -128,8 +128,9 @@ def _is_free_text(column: Column, name: str, sample: list[Any]) -> bool:
         return False
     distinct, filled = _variety(column)
     wordy = sum(str(value).count(" ") for value in sample) >= 4 * len(sample)
-    # In a small table, a category's levels have had no chance to repeat.
-    return distinct > _NEARLY_UNIQUE * filled and (filled >= 20 or wordy or names.is_prose(name))
+    # In a small table, a category's levels have had little chance to repeat.
+    labels_rows = distinct == len(column) >= 5 and not names.is_code(name)
+    return distinct > _NEARLY_UNIQUE * filled and (filled >= 20 or wordy or labels_rows or names.is_prose(name))
 
 
 def _is_number(value: object) -> bool:

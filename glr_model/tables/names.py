@@ -3,7 +3,10 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 from typing import Literal
+
+from .spelling import DateOrder
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[#$€£/%]")
 
@@ -13,26 +16,33 @@ def _set(words: str) -> frozenset[str]:
 
 
 _ID = _set("id ids uuid guid pid zpid fid oid gid uid identifier")
-_ID_ALONE = _set("apn pin mls parcel parid folio bbl index idx order row rownames key ref reference serial record obs")
-_NUMBERING = _set("no nr num number # code")
+_ID_ALONE = _set(
+    "apn pin mls parcel parid folio bbl uprn index idx order row rownames key ref reference serial record obs "
+    "book page phone telephone"
+)
+_NUMBERING = _set("no nr nbr num number nummer # code")
 _NUMBERED = _set(
     "listing sale property house home account acct transaction document doc deed case object tax assessor "
-    "unique instrument line item entry building parcel record row mls"
+    "unique instrument line item entry building objekt registry recording excise receipt agent broker s sl sr and"
 )
+# Capitals run together, as in MLSNUM.
+_RUN_TOGETHER = frozenset(stem + end for stem in _NUMBERED | _ID_ALONE for end in ("id", *_NUMBERING))
+_PREPOSITIONS = _set("per by in to from of at")
 _CODE = _set(
     "id code cd type class subclass category zone zoning district borough ward tract neighborhood "
     "neighbourhood nbhd region county state city town commune municipality suburb subdivision fips"
 )
-_ZIP = _set("zip zipcode postcode postal postalcode plz postleitzahl cep pincode postnummer zcta")
+_ZIP = _set("zip zipcode postcode postal postalcode plz postleitzahl cep pincode postnummer zcta npa eircode")
 _PROSE = _set("address addr description desc remarks notes note comments comment title name owner buyer seller")
 _DATE = _set("date dates datum fecha dt timestamp datetime")
 _NOT_DATE = _set("update candidate validate accommodate mandate consolidate")
 _MOMENT = _set("sold closed closing listed recorded created updated time month period day when data ym yearmonth epoch")
 _MOMENT_FILLER = _set("on at last sale of year unix transaction")
 _SALE = _set(
-    "sale sales sold sdate saledate solddate transaction close closed closing deed transfer settlement "
-    "recorded recording mutation vente venta verkauf verkaufsdatum kaufdatum purchase contract resale"
+    "sale sales sold sdate saledate saledt solddate datesold transaction close closed closing transfer "
+    "mutation vente venta verkauf verkaufsdatum kaufdatum verkoopdatum purchase resale"
 )
+_PAPERWORK = _set("deed settlement recorded recording contract")
 _NOT_SALE = re.compile(r"buil[td]|constr|lease|renov|remod|birth|commenc|expir|prev|prior|baujahr|inspect|permit")
 _MONEY = _set("price prices saleprice prix preis kaufpreis precio prezzo preco prijs $ € £ usd eur gbp amount amt cost")
 _OF_A_PRICE = _set("commission fee duty stamp tax proceeds consideration")
@@ -54,12 +64,13 @@ def says_anything(name: str) -> bool:
 
 
 def is_unnamed(name: str) -> bool:
-    return name.startswith("Unnamed: ")
+    """As this reader, pandas, readr or pandas' Parquet files call a column that had no name."""
+    return name.startswith(("Unnamed: ", "...", "__index_level_"))
 
 
 def is_identifier(name: str) -> bool:
     parts = words(name)
-    if any(part in _ID or (part.endswith("id") and part[:-2] in _NUMBERED) for part in parts):
+    if any(part in _ID or part in _RUN_TOGETHER for part in parts):
         return True
     # "Parcel No" is one, but "parcel area" and "number of rooms" are not.
     numbering = [part for part in parts if part in _ID_ALONE or part in _NUMBERING]
@@ -68,15 +79,18 @@ def is_identifier(name: str) -> bool:
 
 def is_code(name: str) -> bool:
     """Whether whole numbers under this name stand for kinds or places, and not for amounts."""
-    parts = words(name)
-    if not parts or not {"per", "by", "in", "to", "from", "of", "distance", "dist", "population"}.isdisjoint(parts):
+    # "Tax class at sale" is a class, and "income by district" an income.
+    parts = tuple(takewhile(lambda part: part not in _PREPOSITIONS, words(name)))
+    if not parts or not {"distance", "dist", "population"}.isdisjoint(parts):
         return False
     return parts[-1] in _CODE or parts[0] in ("id", "code") or is_identifier(name)
 
 
 def is_zip(name: str) -> bool:
     parts = [part for part in words(name) if part not in ("code", "cd", "plus")]
-    return bool(parts) and (parts[-1] in _ZIP or parts == ["post"]) and {"per", "by", "in", *_MONEY}.isdisjoint(parts)
+    if not parts or not {"per", "by", "in", *_MONEY}.isdisjoint(parts):
+        return False
+    return parts[-1] in _ZIP or parts[-1].endswith(("zip", "zipcode")) or parts == ["post"]
 
 
 def is_prose(name: str) -> bool:
@@ -95,27 +109,32 @@ def date_hint(name: str) -> Literal["date", "maybe"] | None:
 
 
 def sale_date_rank(name: str) -> int:
-    """3 if named as the date of sale, 2 as just a date, 1 as something else, 0 as what cannot be it."""
+    """4 if named as the date of sale, 3 of its paperwork, 2 as just a date, 1 otherwise, 0 as what cannot be it."""
     parts = words(name)
     if any(map(_NOT_SALE.match, parts)):
         return 0
     if not _SALE.isdisjoint(parts):
+        return 4
+    if not _PAPERWORK.isdisjoint(parts):
         return 3
-    return (
-        2
-        if all(part in _DATE or part in ("month", "year", "quarter", "period", "time", "day") for part in parts)
-        else 1
-    )
+    return 2 if _DATE.union(("month", "year", "quarter", "period", "time", "day")).issuperset(parts) else 1
+
+
+def date_order(name: str) -> DateOrder | None:
+    """The order that a name such as "Date of Sale (dd/mm/yyyy)" states."""
+    found = re.search(r"\b(?:(dd?\W?mm?)|mm?\W?dd?)\W?yy", name.lower())
+    return found and ("dmy" if found[1] else "mdy")
 
 
 @lru_cache(maxsize=4096)
 def axis(name: str) -> Literal["latitude", "longitude", "x", "y"] | None:
-    parts = set(words(name))
-    if parts & {"lat", "latitude", "lattitude", "latitud", "breitengrad"}:
-        return "latitude"
-    if parts & {"lon", "lng", "long", "longitude", "longtitude", "longitud", "langengrad"}:
-        return "longitude"
-    parts -= {"coord", "coords", "coordinate", "point", "utm", "centroid", "geo", "pos"}
+    # From the end, for a flattened record such as "latLong.longitude".
+    for part in reversed(words(name)):
+        if part in ("lat", "latitude", "lattitude", "latitud", "breitengrad"):
+            return "latitude"
+        if part in ("lon", "lng", "long", "longitude", "longtitude", "longitud", "langengrad"):
+            return "longitude"
+    parts = set(words(name)) - {"coord", "coords", "coordinate", "point", "utm", "centroid", "geo", "pos"}
     if len(parts) == 1 and parts <= {"x", "xcoord", "easting"}:
         return "x"
     return "y" if len(parts) == 1 and parts <= {"y", "ycoord", "northing"} else None

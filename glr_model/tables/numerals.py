@@ -9,16 +9,39 @@ _CURRENCY = (
     r"(?:[a-z]{1,2}\$|[$€£¥₹₩₪₺₽₱฿₫₦￥円元]|usd|eur|euros?|gbp|cad|aud|nzd|chf|sgd|hkd|jpy|cny|rmb|inr|sek|nok|dkk"
     r"|pln|czk|huf|brl|mxn|zar|aed|kr\.?|zł|kč|rs\.?|fr\.)"
 )
+_SCALES = {
+    -2: "%",
+    3: "k",
+    4: "万",
+    5: "l lac lacs lakh lakhs",
+    6: "m mm mn mio million",
+    7: "cr crore crores",
+    8: "億 亿",
+    9: "b bn billion",
+}
+_POWERS = {scale: power for power, scales in _SCALES.items() for scale in scales.split()}
 _AMOUNT = re.compile(
     rf"(?P<sign>[-+]?) ?(?P<before>{_CURRENCY})? ?(?P<open>\()? ?(?P<inner_sign>[-+]?)"
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?!-))?)(?:e(?P<exponent>[-+]?[0-9]{1,4000}))?(?:[.,]-{1,2})?"
-    rf" ?(?P<scale>%|k|mm?|mn|mio\.?|million|bn?|billion)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
+    rf" ?(?P<scale>{'|'.join(_POWERS)})?(?:(?<=mio)\.)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
 )
 _UNIT = re.compile(
     r"(?<=[0-9 ])(?:sq\.? ?(?:ft|feet|m)\.?|square (?:feet|foot|meters|metres)|sf|ft[2²]?|feet|m[2²]?|qm|acres?|ac|ha"
     r"|km|mi|miles?|years?|yrs?|days?|beds?|bedrooms?|bds?|br|baths?|bathrooms?|ba|°)$"
 )
-_POWERS = {"%": -2, "k": 3, "m": 6, "b": 9}
+# The units of area, in square metres.
+_AREAS = {"sqft": 0.09290304, "m2": 1.0, "acre": 4046.8564224, "ha": 10_000.0}
+_UNIT_SPELLINGS = {
+    "sqft": "sqfeet squarefeet squarefoot sf ft2",
+    "m2": "sqm squaremeter squaremetre qm",
+    "acre": "ac",
+    "ft": "feet",
+    "mi": "mile",
+    "year": "yr",
+    "bed": "bedroom bd br",
+    "bath": "bathroom ba",
+}
+_SAME_UNIT = {other: unit for unit, others in _UNIT_SPELLINGS.items() for other in others.split()}
 _PLAIN_FORMS = str.maketrans("−–’－＋＄％，．０１２３４５６７８９", "--'-+$%,.0123456789")
 
 
@@ -44,10 +67,10 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
     scale = amount["scale"]
     # Without a currency, "12 m" is a length and "12B" a flat.
     money = amount["before"] or amount["after"]
-    if digits is None or len(signs) > 1 or (scale in ("m", "mm", "b") and not money and not _millions(text)):
+    if digits is None or len(signs) > 1 or (scale in ("m", "mm", "b", "l") and not money and not _millions(text)):
         return None
     # Scaling through the exponent rounds once, so that 4.35M is exactly 4350000.
-    power = int(amount["exponent"] or 0) + (_POWERS[scale[0]] if scale else 0)
+    power = int(amount["exponent"] or 0) + _POWERS.get(scale, 0)
     size = float(f"0{digits['whole'].translate(_SEPARATORS)}.{digits['fraction'] or 0}e{power}")
     return -size if signs in ("-", "(") else size
 
@@ -58,8 +81,17 @@ def split_unit(text: str) -> tuple[str, str | None]:
     found = _UNIT.search(text.lower()) if len(text) < 60 and not text.endswith("M") else None
     if found is None or not text[:1].isdecimal():
         return text, None
-    unit = found[0].replace(".", "").replace(" ", "").replace("²", "2")
-    return text[: -len(found[0])], unit.removesuffix("s")
+    unit = found[0].replace(".", "").replace(" ", "").replace("²", "2").removesuffix("s")
+    return text[: -len(found[0])], _SAME_UNIT.get(unit, unit)
+
+
+def parse_measure(text: str, mark: DecimalMark, unit: str) -> float | None:
+    """The number of `unit` that `text` spells. Listings give small lots in square feet, and large ones in acres."""
+    amount, written = split_unit(text)
+    if written != unit and written in _AREAS and unit in _AREAS:
+        size = parse_number(amount, mark)
+        return size and round(size * _AREAS[written] / _AREAS[unit], 9)
+    return parse_number(amount if written == unit else text, mark)
 
 
 def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:

@@ -2,11 +2,17 @@
 
 from collections.abc import Container, Sequence
 
-from ..features import Feature, FeatureType
+import numpy as np
+
+from ..features import Feature
 from . import names
+from .columns import parse_numbers
+from .learning import learn
+from .rows import Usable
+from .table import Table
 
 
-def with_coordinates(features: Sequence[Feature], fixed: Container[str]) -> list[Feature]:
+def with_coordinates(table: Table, features: Sequence[Feature], fixed: Container[str], usable: Usable) -> list[Feature]:
     """Retypes at most one pair of plain numbers. Those in `fixed` have the type that the user gave."""
     found: dict[str, Feature] = {feature.type: feature for feature in features if feature.name in fixed}
     for feature in features:
@@ -14,18 +20,32 @@ def with_coordinates(features: Sequence[Feature], fixed: Container[str]) -> list
         if axis and feature.type == "number" and feature.name not in fixed and _in_range(feature, axis):
             found.setdefault(axis, feature)
 
-    types: dict[str, FeatureType] = {}
+    pair: dict[str, Feature] = {}
     if "latitude" in found and "longitude" in found:
-        types = {found["latitude"].name: "latitude", found["longitude"].name: "longitude"}
+        x, y = _without_origin(table, [found["longitude"], found["latitude"]], usable)
+        pair = {"longitude": x, "latitude": y}
     elif "x" in found and "y" in found:
-        x, y = found["x"], found["y"]
+        x, y = _without_origin(table, [found["x"], found["y"]], usable)
         if x.type != "number" or y.type != "number" or (_is_projected(x) and _is_projected(y)):
-            types = {x.name: "x", y.name: "y"}
+            pair = {"x": x, "y": y}
         elif _is_one_region(x, "longitude") and _is_one_region(y, "latitude"):
-            types = {x.name: "longitude", y.name: "latitude"}
+            pair = {"longitude": x, "latitude": y}
+    retyped = {feature.name: feature.model_copy(update={"type": kind}) for kind, feature in pair.items()}
+    return [retyped.get(feature.name, feature) for feature in features]
+
+
+def _without_origin(table: Table, pair: list[Feature], usable: Usable) -> list[Feature]:
+    """The pair with zero read as a blank, if (0, 0) lies far from all the other places."""
+    if not all(feature.low <= 0 <= feature.high for feature in pair):
+        return pair
+    sizes = np.abs([parse_numbers(table, feature.name, feature)[0][usable.rows] for feature in pair]).max(axis=0)
+    others = sizes[sizes > 0]
+    if not (sizes == 0).any() or len(others) < 5 or others.min() < others.max() / 4:
+        return pair
+    spellings = [feature.spelling.model_copy(update={"zero_is_blank": True}) for feature in pair]
     return [
-        feature.model_copy(update={"type": types[feature.name]}) if feature.name in types else feature
-        for feature in features
+        learn(table, feature.model_copy(update={"spelling": spelling}), usable) or feature
+        for feature, spelling in zip(pair, spellings, strict=True)
     ]
 
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -122,7 +123,9 @@ def _drain(file: IO[bytes], limits: Limits) -> bytes:
 def _as_utf8(data: bytes) -> bytes:
     import charset_normalizer
 
-    text = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
+    # Its own ranking is made for prose, and prefers "â‚¬5" to "€5".
+    text = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
     if text is None:
         raise InvalidTable(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}")
     return str(text).lstrip("\ufeff").encode()

@@ -15,10 +15,9 @@ __all__ = ["Source", "Upload", "check_json_depth", "is_file", "json_marks", "pas
 
 @dataclass(frozen=True)
 class Upload:
-    """A file's bytes. The format comes from the content, never from the name."""
+    """A file's bytes. The format comes from the content, never from a name."""
 
     data: bytes
-    name: str = ""
 
 
 # A path, an Upload, a list of dicts, a dict of lists or arrays, a pandas or polars frame, or a Table.

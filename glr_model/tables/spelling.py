@@ -12,6 +12,8 @@ class Spelling(Frozen):
     decimal_mark: DecimalMark = "."
     # What followed the numbers, such as "sqft".
     unit: str | None = None
+    # Geocoders put a house that they cannot find at (0, 0).
+    zero_is_blank: bool = False
     date_order: DateOrder | None = None
     # Only in a column of yes and no are "N", "no", false and 0 one level: elsewhere "N" may be north.
     yes_no: bool = False

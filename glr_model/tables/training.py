@@ -65,7 +65,7 @@ def prepare(
             raise InvalidOption(f"{quoted(name)} cannot be in 'features'. {found.reason}")
         else:
             reasons[name] = found.reason
-    features = with_coordinates(features, roles.types)
+    features = with_coordinates(table, features, roles.types, usable)
 
     warnings: list[Notice] = []
     if target is not None:

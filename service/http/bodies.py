@@ -68,14 +68,14 @@ async def read_submission(headers: RawHeaders, receive: Receive, limits: Limits)
         # `_file` gives the bytes without the copy that `read` makes.
         data = part.encode() if isinstance(part, str) else part.file._file.getvalue()  # type: ignore[attr-defined]
         if name == "file" and not isinstance(part, str):
-            files.append((data, part.filename or ""))
+            files.append(data)
         elif len(data) > parser.max_part_size:
             raise InvalidBody('Only the form\'s "file" may be large. Send the table under that name.')
         else:
             fields.append((name, data.decode(errors="replace")))
     if len(files) != 1:
         raise InvalidBody('The form must hold one file, named "file". With curl: -F file=@sales.csv')
-    return Submission(files[0][0], form_options(fields, limits), files[0][1])
+    return Submission(files[0], form_options(fields, limits))
 
 
 async def while_connected(receive: Receive, work: Awaitable[Result]) -> Result:

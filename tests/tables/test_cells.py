@@ -70,11 +70,11 @@ def test_blanks(value):
     assert level_key(value, CATEGORY) is None and level_key(value, ZIP) is None
 
 
-def test_only_the_columns_own_unit_is_taken():
+def test_only_a_unit_of_the_columns_own_kind_is_taken():
     area = feature("number", unit="sqft")
     assert [number(text, area) for text in ("1,850 sq. ft.", "1850sqft", "1850")] == [1850] * 3
     with pytest.raises(ValueError, match="not a number"):
-        number("2 acres", area)
+        number("3 miles", area)
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ from .header import ROWS_SEARCHED, filled, find_header, names_found
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(rb'"?sep=([ -~\t])"?[,;]*\n', re.IGNORECASE)
 _END = "\x1fend\x1f"
+_TAIL = 100_000
 
 
 class _Layout(NamedTuple):
@@ -78,7 +79,23 @@ def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
     if b'="' in body[:BLOCK]:
         # ="02139" is how exports stop a spreadsheet from dropping the zero.
         frame = frame.select(pl.all().str.replace(r'^="([^"]*)"$', "$1"))
-    return to_table(layout.header, frame, wanted, limits, layout.separator)
+    table = to_table(layout.header, frame, wanted, limits, layout.separator)
+    # A notice or a total may end the file in the same way, but is not in the table.
+    if len(table) and _stops_mid_row(body, layout) and set(filled(table.frame.row(-1))) == set(filled(frame.row(-1))):
+        raise InvalidTable(
+            f"The file seems cut short: it stops part-way through line {layout.lines_above + lines + 1:,}. "
+            "Save or download it again. If that line is whole, end it with a line break."
+        )
+    return table
+
+
+def _stops_mid_row(body: bytes, layout: _Layout) -> bool:
+    """Whether the last line has no line end, and fewer cells than the header and the line before it."""
+    *before, last = body[-_TAIL:].decode(errors="ignore").rsplit("\n", 2)
+    above = csv.reader(before[-1:], delimiter=layout.separator)
+    usual = min(len(filled(layout.header)), len(next(above, layout.header)))
+    # An odd quote closes a cell that began on an earlier line.
+    return last.count('"') % 2 == 0 and 0 < len(next(csv.reader([last], delimiter=layout.separator))) < usual
 
 
 def _layout(data: bytes, wanted: Sequence[str], limits: Limits) -> _Layout:
