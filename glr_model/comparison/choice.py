@@ -61,7 +61,8 @@ def _best_ridge(design: Design, folds: list[tuple[Summary, Summary]]) -> float:
         squares = 0.0
         for train, test in folds:
             solution = solve(design, train, total * 10**power)
-            squares += Stack.of(design, train, solution.dense[None], solution.intercepts[None]).squared_error(test)[0]
+            stack = Stack.of(design, solution.summary, solution.dense[None], solution.intercepts[None])
+            squares += stack.squared_error(test)[0]
         return squares if np.isfinite(squares) else np.inf
 
     def least(powers: tuple[float, ...]) -> float:

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from ..frozen import Floats, Integers, Mask
 from ..named.design import Design
 from ..named.least_squares import RANK_TOLERANCE, solve
-from ..named.summary import Summary, triangle
+from ..named.summary import Summary, triangle, without_blanks
 from ..terms import Polynomial
 from .stack import Stack
 from .summaries import some_columns
@@ -29,11 +29,12 @@ class Nested:
         self._widths = np.array([member.terms[0].width if member.terms else 0 for member in self.members])
         self.columns = [np.r_[:width, expansion : design.width + 1] for width in self._widths]
         shared = np.arange(expansion, design.numeric_width)
-        self._needed = _independent(whole, np.r_[shared, :expansion])
+        self._needed = _independent(without_blanks(design, whole), np.r_[shared, :expansion])
         # How many of the needed numeric columns each member has.
         self._lengths = ((self._needed >= expansion) | (self._needed < self._widths[:, None])).sum(axis=1)
 
     def fit(self, summary: Summary, ridges: list[float]) -> Stack:
+        summary = without_blanks(self.design, summary)
         dense, solved = np.zeros((len(self.members), self.design.width)), np.zeros(len(self.members), dtype=bool)
         if self.design.intercept and not any(ridges):
             order, weights, solved = self._all_at_once(summary)

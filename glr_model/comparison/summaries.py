@@ -1,5 +1,7 @@
 """One pass over the sales, from which least squares on any set of cells follows."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..frozen import Integers
@@ -39,7 +41,7 @@ class CellSummaries:
 
 
 def some_columns(summary: Summary, columns: Integers) -> Summary:
-    return Summary(summary.groups, summary.counts, summary.means[columns], summary.root[:, columns])
+    return replace(summary, means=summary.means[columns], root=summary.root[:, columns])
 
 
 def _merged(summaries: list[Summary]) -> Summary:

@@ -12,14 +12,12 @@ from ..parallel import map_reduce
 from ..ranges import Ranges
 from ..sales import Sales, Training
 from .design import Design
-from .held_out import held_out_estimates
+from .held_out import held_out_estimates, rows_to_hold_out
 from .least_squares import solve
 from .refinement import corrections
 from .summary import Summary, merge, summarise
 from .weights import shown_weights
 
-# More rows than this would sharpen the held-out figures by too little to notice.
-MOST_ROWS_HELD_OUT = 100_000
 # Refinement holds h(x) whole. Beyond this size, sampling noise is far above the digits that it adds.
 _MOST_VALUES_REFINED = 4_000_000
 
@@ -45,11 +43,11 @@ def fit_named(
     solution = solve(design, map_reduce(training, partial(_summarise, design, log_target), merge), ridge)
     predictor = solution.predictor()
     refinable = options.intercept and not ridge and not training.shards
-    refine = refinable and 0 < len(sales) * design.width <= _MOST_VALUES_REFINED
+    refine = refinable and 0 < len(sales) * design.width <= _MOST_VALUES_REFINED and not (sales.inputs.codes < 0).any()
     shown, warnings = shown_weights(solution, predictor, corrections(solution, sales) if refine else None)
 
     progress(0.6, "Measuring held-out error")
-    rows = sales.sample(MOST_ROWS_HELD_OUT, options.seed)
+    rows = rows_to_hold_out(design, sales, options.seed)
     held_out = held_out_estimates(solution, ridge, sales, rows, options.seed)
     known = np.isfinite(held_out)
     rows, held_out = rows[known], held_out[known]

@@ -17,7 +17,7 @@ from ..frozen import Floats, Mask
 from ..predictor import Predictor
 from ..terms import AnyTerm, Categories
 from .design import Design
-from .summary import Summary, triangle
+from .summary import Summary, triangle, without_blanks
 
 # A combination of unit-sized columns that is smaller than this is rounding, not information.
 RANK_TOLERANCE = 1e-12
@@ -75,17 +75,17 @@ class Solution:
 
 
 def solve(design: Design, summary: Summary, ridge: float = 0.0) -> Solution:
-    counts, means = summary.counts, summary.means
-    total = counts.sum()
-    shares = counts / total
+    summary = without_blanks(design, summary)
+    counts, means, total = summary.counts, summary.means, summary.total
+    shares = counts / counts.sum()
     centre = means @ shares
-    variances = np.square(summary.root).sum(axis=0) / total + np.square(means - centre[:, None]) @ shares
+    variances = (np.square(summary.root).sum(axis=0) + np.square(means - centre[:, None]) @ counts) / total
     sizes = np.sqrt(variances + np.square(centre))[:-1]
     empty = sizes == 0
     sizes[empty] = 1
     deviations = np.sqrt(variances[:-1])
     deviations = np.where(deviations > RANK_TOLERANCE * sizes, deviations, sizes)
-    group_variances = shares * (1 - shares)
+    group_variances = counts / total * (1 - shares)
 
     # The penalty pulls each group's intercept this share of the way towards the common one.
     stiffness = ridge * group_variances

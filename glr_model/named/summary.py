@@ -24,6 +24,11 @@ class Summary:
     counts: Floats  # (g,) their total weights
     means: Floats  # (columns, g)
     root: Floats  # (rows, columns): rootᵀroot = Σ weight · (row − its group's mean)(…)ᵀ
+    ungrouped: float = 0.0  # the weight of the rows that `without_blanks` took out of the groups
+
+    @property
+    def total(self) -> float:
+        return self.counts.sum() + self.ungrouped
 
 
 def summarise(design: Design, sales: Sales) -> Summary:
@@ -67,6 +72,30 @@ def merge(*summaries: Summary) -> Summary:
     whole, spread = _pool_means(list(summaries))
     root = triangle(np.hstack([*(summary.root.T for summary in summaries), spread]).T)
     return Summary(whole.groups, whole.counts, whole.means, root)
+
+
+def without_blanks(design: Design, summary: Summary) -> Summary:
+    """The summary in which a blank has its category's average effect, as it will in a prediction.
+
+    That average is not known until all the rows are in, so blanks are kept as a spare level until now. The result
+    is for solving, and no longer merges.
+    """
+    groups, counts, means, root = summary.groups, summary.counts, summary.means, summary.root
+    for span in design.indicators.values():
+        by_level = means[span] @ counts
+        if by_level[-1] and by_level[:-1].any():
+            shift = np.append(by_level[:-1] / by_level[:-1].sum(), -1.0)
+            means, root = means.copy(), root.copy()
+            means[span] += np.outer(shift, means[span][-1])
+            root[:, span] += np.outer(root[:, span][:, -1], shift)
+    slot = design.group_slot
+    if slot is None or len(groups) < 2 or groups[-1] < len(design.schema.categorical[slot].levels):
+        return Summary(groups, counts, means, root, summary.ungrouped)
+    # With no intercept of their own, the blank rows' distance from the others becomes one more equation.
+    known, share = counts[:-1], counts[-1] / counts.sum()
+    distance = means[:, -1] - means[:, :-1] @ known / known.sum()
+    root = np.vstack([root, np.sqrt(share * known.sum()) * distance])
+    return Summary(groups[:-1], known, means[:, :-1] + share * distance[:, None], root, counts[-1])
 
 
 def triangle(matrix: Floats) -> Floats:

@@ -85,7 +85,8 @@ def _group_variances(solution: Solution) -> Floats:
     design, shares = solution.design, _group_shares(solution)
     own, shared = solution.own_variance, solution.shared_error
     own_of_average, shared_of_average = np.square(shares) @ own, shares @ shared
-    parts = [np.array([own_of_average + shared_of_average**2]), np.zeros(design.numeric_width)]
+    from_blanks = 1 / solution.summary.total - 1 / solution.summary.counts.sum()
+    parts = [np.array([own_of_average + shared_of_average**2 + from_blanks]), np.zeros(design.numeric_width)]
     of_levels = np.maximum((1 - 2 * shares) * own + own_of_average + np.square(shared - shared_of_average), 0)
     for slot in range(len(design.schema.categorical)):
         parts.append(solution.by_level(slot, of_levels, np.zeros(design.width))[:-1])
@@ -102,12 +103,12 @@ def _error_variance(solution: Solution) -> float:
     away = (summary.means - solution.anchors)[:-1]
     if not design.intercept:
         level = level_of(design, summary)
-        squares += summary.counts.sum() * (level @ combination) ** 2
+        squares += summary.total * (level @ combination) ** 2
         away += level[:-1, None]
     by_group = solution.own_variance + np.square(solution.shared_error)
     by_group += np.square(away.T @ solution.factor).sum(axis=1)
     used = np.square(summary.root[:, :-1] @ solution.factor).sum() + summary.counts @ by_group
-    freedom = summary.counts.sum() - used + (not design.intercept)
+    freedom = summary.total - used + (not design.intercept)
     return squares / freedom if freedom > 1e-3 else math.nan
 
 

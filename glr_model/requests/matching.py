@@ -39,7 +39,7 @@ def match(schema: Schema, sent: Sequence[object], unused: Collection[str]) -> Ma
             if near is not None:
                 message = f"{name} is missing, but {quoted(strangers[near])} was sent. If that is it, rename it."
             elif feature.name != schema.sale_date:
-                message = f"{name} is missing. Send it, as null if it is unknown."
+                message = f"{name} is missing. Add it; where it is unknown, null or an empty cell will do."
             else:
                 continue
             problems.append(RowError(row=None, field=feature.name, code="missing_field", message=message))

@@ -67,7 +67,7 @@ class Polynomial(Term):
         expanded: dict[Monomial, dict[Monomial, Decimal]] = {(): {(): Decimal(1)}}
         for monomial, column in self._index.items():
             slot = monomial[-1]
-            expanded[monomial] = coefficients = defaultdict(Decimal)
+            coefficients = expanded.setdefault(monomial, defaultdict(Decimal))
             for raw, coefficient in expanded[monomial[:-1]].items():
                 coefficients[raw] += coefficient * shifts[slot]
                 coefficients[*raw, slot] += coefficient * slopes[slot]

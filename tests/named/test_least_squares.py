@@ -125,19 +125,32 @@ def test_thirty_thousand_levels_are_fitted_without_a_dense_block():
     assert model.card["train"]["rmse"] < 1e-9
 
 
-def test_blanks_in_training_cost_no_row_and_bias_no_weight():
+def test_a_number_that_is_often_blank_gets_a_weight_for_that():
     frame = houses(300)
     frame["price"] = 100 + 0.1 * frame.sqft + 50 * (frame.town == "b")
     frame.loc[:29, "price"], frame.loc[:29, "sqft"] = 777 + 50 * (frame.town == "b"), np.nan
-    frame.loc[298:, "town"], frame.loc[298:, "price"] = (
-        None,
-        frame.price + 25 * (frame.town != "b") - 25 * (frame.town == "b"),
-    )
     model = fit(frame, features=["sqft", "town"])
     assert model.card["n_rows"] == 300
     assert weights_of(model)["sqft"] == pytest.approx(0.1)
     (unknown,) = model.predict([{"sqft": None, "town": "a"}])
     assert (unknown["value"], codes(unknown["warnings"])) == (pytest.approx(777), ["missing_value"])
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_a_rare_blank_level_is_fitted_as_it_is_predicted_with_the_average_effect(intercept):
+    frame = houses(400)
+    frame.loc[[1, 2, 3], "town"], frame.loc[[3, 4], "roof"] = None, None
+    columns = [frame[["sqft", "age"]].assign(intercept=float(intercept))]
+    for name in ("town", "roof"):
+        levels = pd.get_dummies(frame[name].dropna(), dtype=float)
+        columns.append((levels - levels.mean()).reindex(frame.index, fill_value=0).iloc[:, 1:])
+    oracle = sm.OLS(frame.price, pd.concat(columns, axis=1).loc[:, lambda h: h.any()]).fit()
+    model = fit(frame, intercept=intercept)
+    assert model.predict(frame).value == pytest.approx(oracle.fittedvalues, rel=1e-10)
+    # Rows with a blank are really refitted, which moves the levels' shares; the oracle holds them fixed.
+    assert model.card["held_out"]["mse"] == pytest.approx(np.mean(oracle.get_influence().resid_press ** 2), rel=1e-4)
+    for weight in model.weights()[: 2 + intercept]:
+        assert weight["std_error"] == pytest.approx(oracle.bse[weight["term"]], rel=1e-9)
 
 
 def test_log_target_gives_the_median_unless_asked_for_the_mean():
