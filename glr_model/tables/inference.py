@@ -178,9 +178,11 @@ def _holds_dates(name: str, sample: list[Any]) -> bool:
 
 
 def _holds_codes(column: Column, name: str, sample: list[Any]) -> bool:
-    """Whole numbers that stand for kinds or places: named so, or a few that keep leading zeros."""
+    """Numbers that stand for kinds or places: named so, or a few that keep leading zeros."""
     padded = any(isinstance(value, str) and _PADDED_CODE.fullmatch(value) for value in sample)
-    if not (padded or names.is_code(name)) or any(map(_has_fraction, sample)):
+    if not (padded or names.is_code(name)):
+        return False
+    if not names.allows_decimal_codes(name) and any(map(_has_fraction, sample)):
         return False
     distinct, filled = _variety(column)
     return distinct <= _NEARLY_UNIQUE * filled and (names.is_code(name) or distinct <= 100)

@@ -30,8 +30,9 @@ _RUN_TOGETHER = frozenset(stem + end for stem in _NUMBERED | _ID_ALONE for end i
 _PREPOSITIONS = _set("per by in to from of at")
 _CODE = _set(
     "id code cd type class subclass category zone zoning district borough ward tract neighborhood "
-    "neighbourhood nbhd region county state city town commune municipality suburb subdivision fips"
+    "neighbourhood nbhd region county state city town commune municipality suburb subdivision fips geoid blockgroup"
 )
+_AMOUNTS = _set("distance dist miles km population pop density income median mean avg average rate pct percent score")
 _ZIP = _set("zip zipcode postcode postal postalcode plz postleitzahl cep pincode postnummer zcta npa eircode")
 _PROSE = _set("address addr description desc remarks notes note comments comment title name owner buyer seller")
 _DATE = _set("date dates datum fecha dt timestamp datetime")
@@ -81,9 +82,14 @@ def is_code(name: str) -> bool:
     """Whether whole numbers under this name stand for kinds or places, and not for amounts."""
     # "Tax class at sale" is a class, and "income by district" an income.
     parts = tuple(takewhile(lambda part: part not in _PREPOSITIONS, words(name)))
-    if not parts or not {"distance", "dist", "population"}.isdisjoint(parts):
+    if not parts or (parts[-1] not in ("id", "code", "cd") and not _AMOUNTS.isdisjoint(parts)):
         return False
-    return parts[-1] in _CODE or parts[0] in ("id", "code") or is_identifier(name)
+    return parts[-1] in _CODE or parts[0] in ("id", "code") or parts[:2] == ("census", "block") or is_identifier(name)
+
+
+def allows_decimal_codes(name: str) -> bool:
+    """Census tracts, and the neighbourhood codes made from them, look like 4031.01."""
+    return words(name)[-1:] in (("tract",), ("code",), ("cd",))
 
 
 def is_zip(name: str) -> bool:

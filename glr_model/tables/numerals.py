@@ -1,6 +1,7 @@
 """Numbers as people write them: $520,000, 1.033.500,00 €, (12.5), 3%, $450K."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from .spelling import DecimalMark
@@ -25,23 +26,28 @@ _AMOUNT = re.compile(
     r"(?P<digits>[.,]?[0-9](?:[0-9.,' ]*[0-9])?(?:[.,](?!-))?)(?:e(?P<exponent>[-+]?[0-9]{1,4000}))?(?:[.,]-{1,2})?"
     rf" ?(?P<scale>{'|'.join(_POWERS)})?(?:(?<=mio)\.)? ?(?P<after>{_CURRENCY})? ?(?(open)\))(?P<last_sign>-?)"
 )
-_UNIT = re.compile(
-    r"(?<=[0-9 ])(?:sq\.? ?(?:ft|feet|m)\.?|square (?:feet|foot|meters|metres)|sf|ft[2²]?|feet|m[2²]?|qm|acres?|ac|ha"
-    r"|km|mi|miles?|years?|yrs?|days?|beds?|bedrooms?|bds?|br|baths?|bathrooms?|ba|°)$"
+# Each unit's spellings, without spaces, full stops or a plural's s.
+_UNIT_SPELLINGS = (
+    "sqft sqfeet squarefeet squarefoot sf ft2",
+    "m2 sqm squaremeter squaremetre qm mq м2 квм 平米 平方米",
+    "sqyd sqyrd sqyard",
+    "acre ac",
+    "ha hectare",
+    "ft feet",
+    "m meter metre",
+    "km",
+    "mi mile",
+    "year yr annually",
+    "month mo monthly",
+    "day",
+    "min minute",
+    "bed bedroom bd br",
+    "bath bathroom ba",
+    "°",
 )
-# The units of area, in square metres.
-_AREAS = {"sqft": 0.09290304, "m2": 1.0, "acre": 4046.8564224, "ha": 10_000.0}
-_UNIT_SPELLINGS = {
-    "sqft": "sqfeet squarefeet squarefoot sf ft2",
-    "m2": "sqm squaremeter squaremetre qm",
-    "acre": "ac",
-    "ft": "feet",
-    "mi": "mile",
-    "year": "yr",
-    "bed": "bedroom bd br",
-    "bath": "bathroom ba",
-}
-_SAME_UNIT = {other: unit for unit, others in _UNIT_SPELLINGS.items() for other in others.split()}
+_UNITS = {spelling: line.split()[0] for line in _UNIT_SPELLINGS for spelling in line.split()}
+_SQUARE_METRES = {"sqft": 0.09290304, "m2": 1.0, "sqyd": 0.83612736, "acre": 4046.8564224, "ha": 10_000.0}
+_MEASURE = re.compile(rf"(.*?[0-9](?: ?{_CURRENCY})?) ?(/|per )?([^0-9]+2?)", re.IGNORECASE)
 _PLAIN_FORMS = str.maketrans("−–’－＋＄％，．０１２３４５６７８９", "--'-+$%,.0123456789")
 
 
@@ -76,21 +82,23 @@ def parse_number(text: str, mark: DecimalMark) -> float | None:
 
 
 def split_unit(text: str) -> tuple[str, str | None]:
-    """1,850 and "sqft" from "1,850 sq. ft."."""
+    """1,850 and "sqft" from "1,850 sq. ft."; $215 and "/sqft" from "$215/sqft"."""
     text = text.strip()
-    found = _UNIT.search(text.lower()) if len(text) < 60 and not text.endswith("M") else None
-    if found is None or not text[:1].isdecimal():
-        return text, None
-    unit = found[0].replace(".", "").replace(" ", "").replace("²", "2").removesuffix("s")
-    return text[: -len(found[0])], _SAME_UNIT.get(unit, unit)
+    if len(text) < 60 and (found := _MEASURE.fullmatch(text)):
+        amount, per, written = found.groups()
+        unit = _UNITS.get(re.sub(r"[. ]", "", unicodedata.normalize("NFKC", written).lower()).removesuffix("s"))
+        # "1.2M" and "$1.2m" are millions.
+        if unit and not (unit == "m" and (written == "M" or not amount[0].isdecimal())):
+            return amount, f"/{unit}" if per else unit
+    return text, None
 
 
 def parse_measure(text: str, mark: DecimalMark, unit: str) -> float | None:
     """The number of `unit` that `text` spells. Listings give small lots in square feet, and large ones in acres."""
     amount, written = split_unit(text)
-    if written != unit and written in _AREAS and unit in _AREAS:
+    if written != unit and written in _SQUARE_METRES and unit in _SQUARE_METRES:
         size = parse_number(amount, mark)
-        return size and round(size * _AREAS[written] / _AREAS[unit], 9)
+        return size and round(size * _SQUARE_METRES[written] / _SQUARE_METRES[unit], 9)
     return parse_number(amount if written == unit else text, mark)
 
 

@@ -93,7 +93,9 @@ def test_the_index_that_pandas_saves_in_parquet_is_no_feature(tmp_path):
         ("brokerPhone", "category"),
         ("NPA", "zip"),
         ("SITUSZIP", "zip"),
+        ("census_block", "category"),
         ("miles to city", "number"),
+        ("median_income_tract", "number"),
         ("Floor No", "number"),
     ],
 )
@@ -128,3 +130,43 @@ def test_areas_in_mixed_units_are_converted_to_the_commonest():
     lots = ["4,356 sqft", "0.5 acres", "6,000 SF", "7,200 square feet", "1 Acre"]
     training = prepared({"lot": lots, "price": HOUSES["price"][:5]})
     assert numbers_of(training, "lot") == [4356, 21_780, 6000, 7200, 43_560]
+
+
+@pytest.mark.parametrize(
+    "form", ["{}㎡", "{} м²", "{} Sq. Yards", "{} meters", "${}/month", "{} € per m²", "${} monthly"]
+)
+def test_a_unit_does_not_make_numbers_text(form):
+    assert numbers_of(prepared(HOUSES | {"sqft": list(map(form.format, HOUSES["sqft"]))}), "sqft") == HOUSES["sqft"]
+
+
+def test_a_price_per_foot_with_its_unit_gives_the_target_away():
+    rates = [f"${1000 * price / sqft:,.0f}/sqft" for price, sqft in zip(HOUSES["price"], HOUSES["sqft"], strict=True)]
+    assert "gives the target away" in reasons_of(prepared(HOUSES | {"pricePerSqFt": rates}))["pricePerSqFt"]
+
+
+def test_census_tracts_with_decimals_are_codes():
+    assert types_of(prepared(HOUSES | {"tract": [4031.01, 4031.02] * (N // 2)}))["tract"] == "category"
+
+
+@pytest.mark.parametrize("pushed", ["2 Oak, Apt 3,1000,130,", "2 Oak,1,000,130,"])
+def test_a_row_pushed_along_by_a_comma_is_refused_although_it_ends_in_a_blank(pushed):
+    with pytest.raises(InvalidTable, match="Line 3 has 5 cells"):
+        read_table(text(f"address,sqft,price,notes\n1 Elm,900,100,\n{pushed}\n3 Ash,1200,133,sunny\n"))
+
+
+def test_a_stray_separator_after_a_full_row_is_harmless():
+    assert cells_of(read_table(text("sqft,price\n900,100\n1000,130,\n1200,133\n")))["price"] == ["100", "130", "133"]
+
+
+def test_files_joined_with_their_columns_in_different_orders_are_refused():
+    with pytest.raises(InvalidTable, match="another order"):
+        read_table(text("sqft,price\n900,100\n1000,130\nprice,sqft\n140,1300\n"), wanted=["price"])
+
+
+def test_small_counts_that_add_up_by_chance_lose_no_row():
+    rows = [f"{900 + 70 * row},{garage}" for row, garage in enumerate([0, 1, 0, 1, 1, 0, 3])]
+    assert len(read_table(text("\n".join(["sqft,garage", *rows])), wanted=["sqft", "garage"])) == 7
+
+
+def test_a_first_row_of_measures_is_no_row_of_units():
+    assert len(read_table(text("area,rooms\n1 acre,3 beds\n2 acres,4 beds\n"))) == 2

@@ -2,10 +2,12 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
+from statistics import median_high
 from typing import NamedTuple
 
 import polars as pl
@@ -165,7 +167,7 @@ def _rows(lines: Iterable[str], layout: _Layout, limits: Limits) -> Iterator[lis
     width, separator = len(layout.header), layout.separator
     # The closing line shows whether the file ended inside quotes.
     reader = csv.reader(chain(lines, [_END]), delimiter=separator, skipinitialspace=separator != " ")
-    line = layout.lines_above + 1
+    line, widest = layout.lines_above + 1, _widest_row(layout)
     try:
         for row in reader:
             if row == [_END]:
@@ -173,7 +175,7 @@ def _rows(lines: Iterable[str], layout: _Layout, limits: Limits) -> Iterator[lis
             following = layout.lines_above + reader.line_num + 1
             if following > line + 1 and (row[-1].endswith(_END) or _swallows_rows(row, separator, width)):
                 raise InvalidTable(f'Line {line:,} opens a quote (") that it does not close. Close it, or remove it.')
-            if len(row) > width and filled(row[width:]):
+            if len(row) > width and (filled(row[width:]) or (len(row) > widest and len(filled(row)) > 1)):
                 raise InvalidTable(
                     f"Line {line:,} has {len(row):,} cells, but the header has {width:,}. Put quotes around "
                     f"any value that holds a {separator!r}, or give every column a name."
@@ -183,6 +185,13 @@ def _rows(lines: Iterable[str], layout: _Layout, limits: Limits) -> Iterator[lis
     except csv.Error:
         what = f"A cell on line {line:,} (is a quote left open?) is longer"
         raise past_limit(what, "max_cell_length", limits) from None
+
+
+def _widest_row(layout: _Layout) -> float:
+    """Where rows may end in a blank, one with a spare blank at its end may have been pushed along by a separator."""
+    width, rows = len(layout.header), [row for row in layout.first_rows if len(row) > 1]
+    usual = median_high(map(len, rows or [layout.header]))
+    return usual if any(len(row) == usual >= width and not filled(row[width - 1 :]) for row in rows) else math.inf
 
 
 def _swallows_rows(row: list[str], separator: str, width: int) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
+from ...errors import InvalidTable, quoted
 from ...features import Feature, name_key
 from ...frozen import Mask
 from ...limits import Limits
@@ -43,6 +44,7 @@ def to_table(
     if kept:
         body = _without(body, _empty_rows(body) | _repeated_headers(names, body))
     if body.width > 1:
+        _refuse_second_table(names, body)
         body = _without(body, _totals(body))
         body = _without_edges(body)
         keys = set(map(name_key, wanted))
@@ -86,6 +88,18 @@ def _repeated_headers(names: Row, body: pl.DataFrame) -> Mask:
     return repeated
 
 
+def _refuse_second_table(names: Row, body: pl.DataFrame) -> None:
+    """Below a header whose names stand in other places, every value would be read as another column's."""
+    named = filled(names)
+    for row in body.filter(body.to_series(0).is_in(named)).head(_EDGE).rows():
+        moved = [cell for cell, name in zip(row, names, strict=True) if cell in named and cell != name]
+        if len(set(moved)) > 1 and not any(cell.isdecimal() for cell in moved):
+            raise InvalidTable(
+                f"The header comes again further down, starting with {quoted(row[0])}, but with other columns or "
+                "in another order. Give every row the same columns."
+            )
+
+
 def _totals(body: pl.DataFrame) -> Mask:
     """Rows that start with a word like "Total", and leave blank a column that the other rows fill."""
     if not any(series.has_nulls() for series in body):
@@ -124,7 +138,7 @@ def _is_notice(body: pl.DataFrame, index: int) -> bool:
 def _gives_units(row: Row) -> bool:
     """A second line of the header, such as ", sq ft, $", or a rule under it."""
     cells = [cell.strip() for cell in filled(row) if cell.strip() != "-"]
-    units = [cell for cell in cells if _UNIT_ALONE.fullmatch(cell) or split_unit(f"1 {cell}")[0] == "1 "]
+    units = [cell for cell in cells if _UNIT_ALONE.fullmatch(cell) or split_unit(f"1 {cell}")[0] == "1"]
     return len(units) == len(cells) > 0 and not any(is_blank(cell) or cell[1:2].isdecimal() for cell in cells)
 
 
@@ -152,5 +166,6 @@ def _ends_in_its_sum(series: pl.Series) -> bool:
             values, _ = parse_numbers(Table({"": Text(series)}, len(series)), "", feature)
             above, last = values[:-1], values[-1]
             if np.nanmin(above) >= 0 and last > 2.5 * np.nanmax(above) and abs(np.nansum(above) / last - 1) < 1e-6:
-                return True
+                # Small counts, such as 1, 0, 1, 1 and 3, add up by chance.
+                return len(np.unique(above[above > 0])) >= 4
     return False
