@@ -18,7 +18,9 @@ class Glr:
 
     def __init__(self, folder):
         self.folder = folder
-        self._environment = {name: value for name, value in os.environ.items() if not name.startswith(("GLR_", "AWS_"))}
+        # With no bytecode kept, every run would compile the project again.
+        unwanted = ("GLR_", "AWS_", "PYTHONDONTWRITEBYTECODE")
+        self._environment = {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
 
     def start(self, *words, variables=None, **streams):
         command = [Path(sys.executable).with_name("glr"), *words]

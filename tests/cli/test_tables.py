@@ -81,6 +81,7 @@ def test_evaluate_shows_both_versions_and_the_groups_even_in_ascii(glr):
     options = {"target": "price", "feature_map": "linear", "features": ["sqft"], "promote": False}
     Operations(Settings(store=str(glr.folder / "glr-store"))).fit(made_up_sales(300), options)
     shown = glr("evaluate", "new.csv", "--against", "2", "--by", "zip", variables={"PYTHONIOENCODING": "ascii"})
+    shown = shown.replace("|", " ")
     error = mean_absolute_error(made_up_sales(60, seed=1)["price"], EXPECTED)
     assert re.search(rf"^MAE +{error:,.0f} +[\d,]+ +-[\d,]+ +-[\d,]+ to ", shown, re.MULTILINE)
     assert re.search(rf"^02139 +{made_up_sales(60, seed=1)['zip'].count('02139')} ", shown, re.MULTILINE)
