@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import quoted
-from .dates import EPOCH, ReadsBothWays, iso_day, numeral_day, parse_day
+from .dates import EPOCH, ReadsBothWays, dotted_month, iso_day, numeral_day, parse_day
 from .numerals import parse_measure, parse_number
 
 if TYPE_CHECKING:
@@ -24,22 +24,25 @@ if TYPE_CHECKING:
 LARGEST = 1e100
 TOO_LARGE = "is infinite or beyond ±1e100. Correct it, or leave it blank."
 BLANK_LABEL = "(blank)"
+_DASHES = ("-", "--", "---", "–", "—", "$-", "$ -", "- €")
+_SPREADSHEET_ERRORS = ("#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!")
 BLANKS = frozenset(
-    {"", "-", "--", "---", "–", "—", ".", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "\\n"}
-    | {
-        "#n/a",
-        "#na",
-        "#value!",
-        "#div/0!",
-        "#ref!",
-        "#num!",
-        "#name?",
-        "#null!",
-        "$-",
-        "$ -",
-        "- €",
+    (
+        "",
+        ".",
+        "?",
+        "na",
+        "n/a",
+        "n.a.",
+        "nan",
+        "nat",
+        "null",
+        "<na>",
+        "\\n",
         BLANK_LABEL,
-    }
+        *_DASHES,
+        *_SPREADSHEET_ERRORS,
+    )
 )
 YES_NO = dict.fromkeys(("yes", "y", "true", "t", "oui", "ja", "si", "sí", "vrai", "wahr"), "yes") | dict.fromkeys(
     ("no", "n", "false", "f", "non", "nein", "nee", "faux", "falsch"), "no"
@@ -85,6 +88,8 @@ def day_number(value: object, feature: "Feature") -> float:
         value = value.astype("datetime64[D]").item()
     if _is_unknown(value):
         return math.nan
+    if feature.spelling.dotted_months and (first := dotted_month(value)) is not None:
+        return float(first)
     day = None
     if isinstance(value, date):
         day = value.toordinal() - EPOCH

@@ -37,6 +37,7 @@ _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b")
 _YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年m] ?(\d\d?)(?: ?[-/.月] ?(\d\d?)[日.]?|月)?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
+_DOTTED_MONTH = re.compile(r"(\d{4})\.(\d\d?)")
 _QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[-/ ]?(\d{4})")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _NUMERAL = re.compile(r"-?\d+(?:\.\d+)?(?:e\+?\d\d?)?")
@@ -104,6 +105,12 @@ def numeral_day(value: float) -> int | None:
         if 3e7 <= abs(value) / per_second < 7e9:
             return whole // (86_400 * per_second)
     return None
+
+
+def dotted_month(value: object) -> int | None:
+    """The first day of a month written 2024.05. As a number, October has lost its zero."""
+    found = _DOTTED_MONTH.fullmatch(str(value).strip())
+    return found and _day(int(found[1]), int(found[2].ljust(2, "0")), 1)
 
 
 def orders_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:

@@ -13,7 +13,7 @@ from . import names
 from .cells import YES_NO, is_blank, level_text
 from .columns import parse_numbers
 from .conventions import Conventions
-from .dates import ReadsBothWays, numeral_day, parse_day
+from .dates import ReadsBothWays, dotted_month, numeral_day, parse_day
 from .numerals import parse_number, split_unit
 from .spelling import Spelling
 from .table import Column, Days, Nested, Numbers, Table, Text
@@ -46,7 +46,9 @@ def typed_as(table: Table, name: str, kind: FeatureType, conventions: Convention
     if kind == "category":
         return Feature(name=name, type=kind, spelling=Spelling(yes_no=_is_yes_no(column)))
     if kind == "date":
-        return Feature(name=name, type=kind, spelling=Spelling(date_order=conventions.date_order(name)))
+        dotted = not isinstance(column, Days) and _mostly(_filled_sample(column), dotted_month, 0.9)
+        spelling = Spelling(date_order=conventions.date_order(name), dotted_months=dotted)
+        return Feature(name=name, type=kind, spelling=spelling)
     mark = conventions.decimal_mark(name, is_coordinate=names.axis(name) in ("latitude", "longitude"))
     units = Counter(split_unit(cell)[1] for cell in _filled_sample(column) if isinstance(cell, str))
     unit = next((unit for unit, _ in units.most_common() if unit), None)

@@ -15,5 +15,7 @@ class Spelling(Frozen):
     # Geocoders put a house that they cannot find at (0, 0).
     zero_is_blank: bool = False
     date_order: DateOrder | None = None
+    # 2024.05 is May, and not a twentieth of the way through the year.
+    dotted_months: bool = False
     # Only in a column of yes and no are "N", "no", false and 0 one level: elsewhere "N" may be north.
     yes_no: bool = False

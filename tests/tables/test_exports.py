@@ -170,3 +170,16 @@ def test_small_counts_that_add_up_by_chance_lose_no_row():
 
 def test_a_first_row_of_measures_is_no_row_of_units():
     assert len(read_table(text("area,rooms\n1 acre,3 beds\n2 acres,4 beds\n"))) == 2
+
+
+@pytest.mark.parametrize(
+    ("cells", "first", "last"),
+    [
+        (["2020.01", "2020.10", "2020.12"], "2020-01-01", "2020-12-01"),
+        ([2020.02, 2020.1, 2020.07], "2020-02-01", "2020-10-01"),
+        ([2013.08, 2013.25, 2013.5], "2013-01-30", "2013-07-02"),
+    ],
+)
+def test_a_year_with_decimals_has_months_or_a_fraction(cells, first, last):
+    feature = prepared({"date": cells, "price": [1, 3, 2]}).schema.features[0]
+    assert (feature.plain(feature.low), feature.plain(feature.high)) == (first, last)
