@@ -224,3 +224,16 @@ def test_a_range_that_cannot_keep_its_promise_is_withheld():
     assert (warning["code"], warning["rows_needed"]) == ("too_few_rows", 19)
     assert (answer(18)["low"], answer(18)["high"]) == (None, None)
     assert answer(19)["low"] < answer(19)["high"]
+
+
+def test_a_coordinate_of_zero_is_unknown_in_a_request_if_it_was_in_training():
+    random = np.random.default_rng(0)
+    table = {
+        "lat": random.uniform(47, 48, 99),
+        "long": random.uniform(-123, -122, 99),
+        "price": random.uniform(1, 9, 99),
+    }
+    table["lat"][:5] = table["long"][:5] = 0
+    model = glr_model.fit(table, target="price", feature_map="linear")
+    zero, null = model.predict([{"lat": 0.0, "long": 0}, {"lat": None, "long": None}])
+    assert zero == null

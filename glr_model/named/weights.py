@@ -100,15 +100,13 @@ def _error_variance(solution: Solution) -> float:
     offsets = combination @ summary.means - solution.intercepts
     squares = np.square(summary.root @ combination).sum() + summary.counts @ np.square(offsets)
     # The fit uses up as many degrees of freedom as the leverages add up to.
-    away = (summary.means - solution.anchors)[:-1]
+    away = (summary.means - solution.anchors)[:-1].T @ solution.factor
+    by_group = solution.own_variance + np.square(solution.shared_error) + np.square(away).sum(axis=1)
+    freedom = summary.total - np.square(summary.root[:, :-1] @ solution.factor).sum() - summary.counts @ by_group
     if not design.intercept:
         level = level_of(design, summary)
         squares += summary.total * (level @ combination) ** 2
-        away += level[:-1, None]
-    by_group = solution.own_variance + np.square(solution.shared_error)
-    by_group += np.square(away.T @ solution.factor).sum(axis=1)
-    used = np.square(summary.root[:, :-1] @ solution.factor).sum() + summary.counts @ by_group
-    freedom = summary.total - used + (not design.intercept)
+        freedom += 1 - summary.total * np.square(level[:-1] @ solution.factor).sum()
     return squares / freedom if freedom > 1e-3 else math.nan
 
 

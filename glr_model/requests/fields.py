@@ -90,13 +90,16 @@ def _cell(feature: Feature, refuse_negatives: bool, limits: Limits) -> Any:
             raise ValueError(bounds.complaint(number))
         return number
 
+    anything = Annotated[Any, AfterValidator(read)]
     usual: Any
+    if feature.spelling.zero_is_blank:
+        return anything
     if feature.is_categorical or feature.type == "date":
         text_or_whole = Annotated[StrictStr | StrictInt, Field(union_mode="left_to_right")]
         usual = Annotated[text_or_whole, AfterValidator(_Spellings(read).__getitem__)]
     else:
         usual = Annotated[StrictFloat, Field(ge=bounds.least, le=bounds.most, allow_inf_nan=False)]
-    return Annotated[usual | Annotated[Any, AfterValidator(read)], Field(union_mode="left_to_right")]
+    return Annotated[usual | anything, Field(union_mode="left_to_right")]
 
 
 def example_row(schema: Schema) -> dict[str, Any]:
@@ -116,7 +119,7 @@ def row_schema(schema: Schema, refuse_negatives: bool) -> dict[str, Any]:
 
 def _typical(feature: Feature) -> Any:
     if not feature.is_categorical:
-        return feature.plain(feature.median)
+        return feature.plain(float(f"{feature.median:.12g}"))
     return feature.levels[0] if feature.levels and feature.blank_level != 0 else None
 
 
