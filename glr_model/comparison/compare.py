@@ -47,7 +47,7 @@ def compare(
     best = jury.best(errors, {index: outcome.n_weights for index, outcome in outcomes.items()})
     winner, baseline_mse = candidates[best], jury.mean(jury.baseline)
     for index in outcomes:
-        close = index in contenders or jury.mean(errors[index]) <= jury.mean(errors[best])
+        close = jury.is_close(errors[index], errors[best], lowest=errors[contenders[0]])
         candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner)
     winner["verdict"] = "best"
     if jury.is_worse(jury.baseline, errors[contenders[0]]):

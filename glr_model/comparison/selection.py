@@ -38,6 +38,11 @@ class Jury:
         difference = errors - other
         return self.mean(difference) > self.standard_error(difference) + self._rounding
 
+    def is_close(self, errors: Floats, best: Floats, lowest: Floats) -> bool:
+        """A wild miss inflates its own standard error, but twice the best's error is no close call."""
+        mean, to_beat = self.mean(errors), self.mean(best)
+        return mean <= to_beat or (mean <= 2 * to_beat + self._rounding and not self.is_worse(errors, lowest))
+
     def contenders(self, errors: dict[int, Floats]) -> list[int]:
         """Those that are no worse than the lowest, from the lowest up."""
         ranked = sorted(errors, key=lambda index: self.mean(errors[index]))

@@ -40,6 +40,15 @@ def test_one_wild_miss_is_no_tie():
     assert glr_model.compare(table, target="y", candidates=["quadratic", bounded])["best"] == 1
 
 
+def test_a_wild_map_that_is_better_elsewhere_is_not_called_close():
+    random = np.random.default_rng(0)
+    x = np.append(random.uniform(0, 1, 200), 4)
+    table = {"x": x, "y": x + np.append(0.5 * (x[:-1] - 0.5) ** 2, 0) + random.normal(0, 0.02, 201)}
+    linear, quadratic = glr_model.compare(table, target="y", candidates=["linear", "quadratic"])["candidates"]
+    assert quadratic["held_out_mse"] > 10 * linear["held_out_mse"]
+    assert (linear["verdict"], quadratic["verdict"]) == ("best", "too_complex")
+
+
 def test_features_that_say_nothing_are_named_as_the_trouble():
     table = made_up_sales() | {"price": made_up_sales(seed=1)["price"]}
     assert (
