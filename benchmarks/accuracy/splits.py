@@ -81,10 +81,9 @@ def future_splits(source: Source) -> Iterator[Split]:
         yield Split(source, "future", 0, table[:cut], table[cut:])
 
 
-def small_splits(source: Source) -> Iterator[Split]:
+def small_splits(source: Source, size: int) -> Iterator[Split]:
     """A few rows drawn from the random split's training rows, judged on its test rows."""
     *_, whole = random_splits(source)
-    for size in SMALL_SIZES:
-        for draw in range(SMALL_DRAWS):
-            rows = whole.train.sample(size, random_state=1000 * draw + size)
-            yield replace(whole, kind=str(size), repeat=draw, train=rows)
+    for draw in range(SMALL_DRAWS):
+        rows = whole.train.sample(size, random_state=1000 * draw + size)
+        yield replace(whole, kind=str(size), repeat=draw, train=rows)

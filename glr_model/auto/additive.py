@@ -15,7 +15,7 @@ from .design import Design, Shape
 from .evidence import Tuning, solve, tune
 from .levels import level_shapes, narrow_and_wide, plus_wide
 from .location import learn_location
-from .trust import Trust
+from .trust import LENIENT, STRICT, Trust
 
 
 @dataclass(frozen=True)
@@ -43,13 +43,15 @@ class Additive:
         schema = settings.schema
         scales, location = learn_scales(schema, sales.inputs), learn_location(schema, sales.inputs, settings.seed)
         design = _design(settings, sales, scales, location)
+        # An untransformed target is asked for its mean, which trimming would bias.
+        strictness = STRICT if settings.log_target else LENIENT
         target, weight, known = sales.target, sales.weight, None
         for rounds in (20, 10) if design.width < 100 else (4, 3):
             gram = design.gram(sales.inputs, target, weight, len(sales))
             tuning = tune(design, gram, rounds, settings.ridge, known)
             narrow = solve(design, gram, tuning.strengths)
             whole = plus_wide(schema, narrow, replace(sales, weight=weight), narrow_and_wide(schema)[1])
-            trust = Trust.learn(whole(sales.inputs), sales.target, settings.log_target)
+            trust = Trust.learn(whole(sales.inputs), sales.target, strictness)
             fit = cls(scales, location, design, tuning, narrow, whole, trust)
             (target, weight), known = fit.adjusted(sales), tuning.strengths
         return fit

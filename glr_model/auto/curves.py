@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import cholesky
 from scipy.special import ndtri
 
 from ..features import Schema
@@ -13,7 +14,6 @@ from .design import Shape
 
 _MOST_KNOTS = 17
 _MOST_COLUMNS = 1500
-_ROWS_PER_KNOT = 4
 _YEAR = 365.25
 
 
@@ -59,13 +59,13 @@ class Scale:
 
     def bases(self) -> dict[str, Floats]:
         """By family: the straight line, the line in the warp, and smooth wiggles."""
-        bases: dict[str, Floats] = {"line": (self.knots[:, None] - self.median) / self.deviation}
+        bases = {"line": (self.knots[:, None] - self.median) / self.deviation}
         if len(self.knots) > 2:
             bases["warp"] = self.warp[:, None]
         if len(self.knots) > 3:
             scores = 4 * _from_0_to_1(ndtri(self.ranks))
             apart = np.abs(scores[:, None] - scores)
-            bases["wiggle"] = np.linalg.cholesky((1.01 + apart) * np.exp(-apart) + 1e-9 * np.eye(len(apart)))
+            bases["wiggle"] = cholesky((1.01 + apart) * np.exp(-apart) + 1e-9 * np.eye(len(apart)), lower=True)
         return bases
 
     def chords(self) -> tuple[int, int]:
@@ -86,7 +86,7 @@ class Scale:
 def learn_scales(schema: Schema, inputs: Inputs) -> list[Scale]:
     """Of every number that varies, other than the coordinates."""
     slots = [slot for slot in range(len(schema.numeric)) if slot not in (schema.location_slots or ())]
-    most = max(min(_MOST_KNOTS, _MOST_COLUMNS // max(len(slots), 1), len(inputs) // _ROWS_PER_KNOT), 2)
+    most = max(min(_MOST_KNOTS, _MOST_COLUMNS // max(len(slots), 1), round(0.6 * len(inputs) ** 0.5)), 2)
     scales = (Scale.learn(slot, schema.numeric[slot].type == "date", inputs.numbers[slot], most) for slot in slots)
     return [scale for scale in scales if scale]
 

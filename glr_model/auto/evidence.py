@@ -13,8 +13,8 @@ from ..predictor import Predictor
 from .design import Design, Gram
 
 # In degrees of freedom: how far a shape's strength leans on its family's, and the family's on the first guess.
-_FAMILY_SAY = 3.0
-_GUESS_SAY = 0.3
+_FAMILY_SAY = 10.0
+_GUESS_SAY = 1.5
 # Per sale. It keeps dependent columns solvable, and is too small to show in a fit without noise.
 _LEAST_PENALTY = 1e-11
 

@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 from ..fitted import Estimator, Fit, Progress, no_progress
 from ..frozen import Floats, Integers
 from ..limits import Limits
+from ..named.fit import on_fitted_scale
 from ..options import AutoMap, FitOptions
 from ..parallel import in_order
 from ..predictor import Predictor
@@ -15,15 +16,16 @@ from ..ranges import Ranges
 from ..sales import Sales, Training
 from ..tables.source import past_limit
 from ..terms import Location
-from .additive import Settings
+from .additive import Additive, Settings
 from .location import learn_remoteness
-from .recipe import SAMPLE_ROWS, fit_recipe
+from .recipe import SAMPLE_ROWS, distinct, fit_recipe
 from .transform import suits_logarithm
 
 _FOLDS = 5
 # One fold of this many sales measures the error well, and the rest are enough to learn the terms from.
 _ROWS_FOR_ONE_FOLD = 7500
 _ROWS_WORTH_HOLDING_OUT = 2000
+_ROUGH_ROWS = 10_000
 _NO_ROWS = np.zeros(0, dtype=np.intp)
 
 
@@ -45,10 +47,25 @@ def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: 
 
 def _with_one_fold(training: Training, settings: Settings, progress: Progress) -> tuple[Predictor, Integers, Floats]:
     sales = training.sales
-    folds = sales.folds(max(_FOLDS, 2 * len(sales) // SAMPLE_ROWS), settings.seed)
-    held = np.flatnonzero(folds == 0) if folds.any() else _NO_ROWS
+    held = _typical_fold(sales, settings)
     fitted = fit_recipe(training, held, settings, progress)
     return fitted.predictor, held, fitted.trial(sales.inputs.take(held))
+
+
+def _typical_fold(sales: Sales, settings: Settings) -> Integers:
+    """One unit at random from each run of a few, in order of a rough fit's residuals.
+
+    Every unit is as likely to be drawn as under simple sampling, but the fold gets its fair share of freak sales.
+    """
+    sample = distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target)
+    first = on_fitted_scale(sales.take(np.unique(sales.unit, return_index=True)[1]), settings.log_target)
+    residuals = first.target - Additive.learn(settings, sample).narrow(first.inputs)
+    # Rounded, so that a fit with no noise is not ordered by its rounding errors.
+    order = np.argsort(np.rint(residuals / (1e-4 * np.std(first.target) or 1.0)), kind="stable")
+    run = max(_FOLDS, 2 * len(order) // SAMPLE_ROWS)
+    starts = np.arange(0, len(order), run)
+    draws = starts + np.random.default_rng(settings.seed).integers(run, size=len(starts))
+    return np.flatnonzero(np.isin(sales.unit, order[draws[draws < len(order)]])) if len(order) > 1 else _NO_ROWS
 
 
 def _with_refits(training: Training, settings: Settings, progress: Progress) -> tuple[Predictor, Integers, Floats]:

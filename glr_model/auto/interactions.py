@@ -16,6 +16,7 @@ _FEWEST_ROWS = 20
 _CENTRES = 800
 _MOST_FEATURES = 24
 _BLOCK = 320
+_STEPS = {True: 240, False: 30}
 # With fewer rows, axes are only stretched: mixing them as well would fit noise.
 _ROWS_TO_MIX = 3000
 _ROWS_TO_STRETCH = 150
@@ -75,7 +76,7 @@ def _first_axes(additive: Additive, values: Floats) -> tuple[Floats, Floats]:
     chosen = [trait for trait in np.argsort(-spreads.round(9), kind="stable")[:_MOST_FEATURES] if spreads[trait] > 1e-6]
     axes = [*(identity[trait] / deviations[trait] for trait in chosen), estimate / total, *identity[effects_end:] * 0.7]
     lengths = np.concatenate([np.sqrt(spreads[chosen]), [0.7], np.full(len(values) - effects_end, 0.5)])
-    return np.array(axes), 1.2 * lengths / np.linalg.norm(lengths)
+    return np.array(axes), 2 * lengths / np.linalg.norm(lengths)
 
 
 def _learn_metric(points: Floats, lengths: Floats, residuals: Floats, weight: Floats, seed: int) -> Floats:
@@ -96,8 +97,12 @@ def _learn_metric(points: Floats, lengths: Floats, residuals: Floats, weight: Fl
         return np.exp(parameters[:size, None]) * (np.eye(size) + parameters[size + 2 :].reshape(size, size))
 
     def gradient(parameters: Floats) -> Floats:
-        rows = random.choice(count, min(_BLOCK, count), replace=False)
         matrix, (variance, noise) = metric(parameters), np.exp(parameters[size : size + 2])
+        rows = random.choice(count, min(_BLOCK if mixes else 3 * _BLOCK, count), replace=False)
+        if len(rows) > _BLOCK:
+            # With nearly a centre per sale the bumps can follow fine detail, which only a dense block shows.
+            apart = np.linalg.norm(matrix @ (points[:, rows] - points[:, rows[:1]]), axis=0)
+            rows = rows[np.argsort(apart.round(6), kind="stable")[:_BLOCK]]
         moved = matrix @ points[:, rows]
         distances = np.sqrt(Bumps(moved, smooth=True).squared_distances(moved))
         decay = variance * np.exp(-distances)
@@ -108,7 +113,10 @@ def _learn_metric(points: Floats, lengths: Floats, residuals: Floats, weight: Fl
         by_variances = [np.vdot(by_entry, signal), by_entry.diagonal() @ (noise / weight[rows])]
         by_mixing = by_matrix * np.exp(parameters[:size, None])
         slope = np.concatenate([(by_matrix * matrix).sum(axis=1), by_variances, by_mixing.ravel()])
-        return slope / len(rows) + stiffness * (parameters - start)
+        moved_by = parameters - start
+        # The prior holds the stretches to each other, and leaves their common scale nearly free.
+        moved_by[:size] -= 0.9 * moved_by[:size].mean()
+        return slope / len(rows) + stiffness * moved_by
 
     rates = np.repeat([0.08, 0.08, 0.02] if mixes else [0.15, 0.15, 0.0], sizes)
-    return metric(descend(gradient, start, rates, 240 if mixes else 30))
+    return metric(descend(gradient, start, rates, _STEPS[mixes]))

@@ -28,7 +28,7 @@ _STEPS = 80
 _PATCHES_PER_STEP = 8
 # The bumps were fitted to these very sales, and so absorbed much of what neighbours share: the residuals
 # understate it.
-_UNDERSTATEMENT = 3.0
+_UNDERSTATEMENT = 5.0
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..fitted import Progress
 from ..frozen import Integers
+from ..named.fit import on_fitted_scale
 from ..parallel import map_reduce
 from ..predictor import Predictor
 from ..sales import Sales, Training
@@ -18,7 +19,7 @@ from .evidence import solve, tune
 from .interactions import learn_interactions
 from .levels import narrow_and_wide, plus_wide
 from .neighbours import krige, learn_likeness
-from .trust import Trust
+from .trust import LENIENT, Trust
 
 # Terms are learned from this many sales at most, and no more are kept as neighbours.
 SAMPLE_ROWS = 50_000
@@ -72,13 +73,11 @@ def distinct(sales: Sales, log_target: bool) -> Sales:
     weight = np.bincount(copy_of, sales.weight)
     if len(weight) < len(sales):
         sales = sales.take(np.unique(copy_of, return_index=True)[1])
-    return replace(sales, target=np.log(sales.target) if log_target else sales.target, weight=weight / weight.mean())
+    return replace(on_fitted_scale(sales, log_target), weight=weight / weight.mean())
 
 
 def _summarise(design: Design, additive: Additive, log_target: bool, unit_weight: float, sales: Sales) -> Gram:
-    sales = replace(
-        sales, target=np.log(sales.target) if log_target else sales.target, weight=sales.weight / unit_weight
-    )
+    sales = replace(on_fitted_scale(sales, log_target), weight=sales.weight / unit_weight)
     return design.gram(sales.inputs, *additive.adjusted(sales), sales.weight.sum())
 
 
@@ -88,5 +87,6 @@ def _leftovers(predictor: Predictor, sales: Sales, settings: Settings) -> tuple[
     predictor = plus_wide(schema, predictor, sales, narrow_and_wide(schema)[1])
     sample = sales.take(sales.sample(SAMPLE_ROWS, settings.seed))
     estimates = predictor(sample.inputs)
-    trust = Trust.learn(estimates, sample.target, settings.log_target)(estimates, sample.target)
+    # A large residual may be just what a sale shares with its neighbours.
+    trust = Trust.learn(estimates, sample.target, LENIENT)(estimates, sample.target)
     return predictor, replace(sample, target=sample.target - estimates, weight=sample.weight * trust)

@@ -21,7 +21,7 @@ def suits_logarithm(settings: Settings, sales: Sales) -> bool:
     sample = distinct(sales, log_target=False)
     sample = sample.take(sample.sample(_SAMPLE_ROWS, settings.seed))
     plain, logged = (_relative_error(replace(settings, log_target=log, ridge=None), sample) for log in (False, True))
-    return bool(np.ptp(sample.target)) and plain > logged * max(0.95 - 1.5 / np.sqrt(len(sample)), 0.6)
+    return bool(np.ptp(sample.target)) and plain > logged * max(0.95 - 2.5 / np.sqrt(len(sample)), 0.4)
 
 
 def _relative_error(settings: Settings, sales: Sales) -> float:

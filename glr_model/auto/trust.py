@@ -7,8 +7,9 @@ import numpy as np
 from ..frozen import Floats
 from ..ranges import Ranges
 
-# Huber's threshold, in typical errors. A mean is asked of an untransformed target, and trimming would bias it.
-_THRESHOLD = {True: 2.5, False: 5.0}
+# Huber's threshold, in typical errors.
+STRICT = 2.5
+LENIENT = 5.0
 _FEWEST_ROWS = 12
 
 
@@ -19,14 +20,14 @@ class Trust:
     threshold: float
 
     @classmethod
-    def learn(cls, estimates: Floats, target: Floats, log_target: bool) -> "Trust":
+    def learn(cls, estimates: Floats, target: Floats, strictness: float) -> "Trust":
         sizes = np.abs(target - estimates)
         if len(target) < _FEWEST_ROWS or sizes.mean() <= 1e-6 * np.std(target) or not np.ptp(target):
             return cls(np.zeros(1), np.ones(1), np.inf)
         sizes = np.minimum(sizes, 4 * sizes.mean())
         table = Ranges.calibrate(estimates, sizes)
         spreads = np.maximum(table.spreads / sizes.mean(), 0.3)
-        return cls(table.estimates, spreads, _THRESHOLD[log_target] * sizes.mean())
+        return cls(table.estimates, spreads, strictness * sizes.mean())
 
     def __call__(self, estimates: Floats, target: Floats) -> Floats:
         # Half-way to weighting by precision: the whole way neglects the sales where most of the error is.

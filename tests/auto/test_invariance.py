@@ -1,0 +1,62 @@
+"""What must not change the model."""
+
+import numpy as np
+import pytest
+from joblib import parallel_config
+
+import glr_model
+from tests.support import made_up_sales
+
+
+@pytest.fixture(scope="module")
+def sales():
+    return {name: np.array(values) for name, values in made_up_sales(160).items()}
+
+
+@pytest.fixture(scope="module")
+def model(sales):
+    return glr_model.fit(sales, target="price")
+
+
+def assert_same(first, second):
+    np.testing.assert_allclose([first.value, first.high], [second.value, second.high], rtol=1e-9)
+
+
+def test_units_change_nothing(sales, model):
+    metric = sales | {"sqft": sales["sqft"] * 0.09290304, "beds": sales["beds"] + 1000}
+    assert_same(glr_model.fit(metric, target="price").predict(metric), model.predict(sales))
+
+
+def test_the_currency_changes_nothing(sales, model):
+    thousands = glr_model.fit(sales | {"price": sales["price"] / 1000}, target="price")
+    np.testing.assert_allclose(1000 * thousands.predict(sales).value, model.predict(sales).value, rtol=1e-9)
+
+
+def test_the_order_of_columns_and_the_number_of_threads_change_nothing(sales, model):
+    with parallel_config(backend="sequential"):
+        reordered = glr_model.fit(dict(reversed(sales.items())), target="price")
+    assert_same(reordered.predict(sales), model.predict(sales))
+
+
+def test_every_row_twice_is_no_more_evidence_than_once(sales, model):
+    twice = glr_model.fit({name: np.tile(values, 2) for name, values in sales.items()}, target="price")
+    assert_same(twice.predict(sales), model.predict(sales))
+    assert twice.card["held_out"]["rmsle"] == pytest.approx(model.card["held_out"]["rmsle"])
+
+
+def test_a_weight_is_that_many_copies(sales, model):
+    copies = np.arange(160) % 3 + 1
+    weighted = glr_model.fit(sales | {"copies": copies}, target="price", weight="copies").predict(sales)
+    repeated = glr_model.fit({name: np.repeat(values, copies) for name, values in sales.items()}, target="price")
+    assert_same(weighted, repeated.predict(sales))
+    assert not np.allclose(weighted.value, model.predict(sales).value, rtol=1e-4)
+
+
+def test_repeat_sales_of_a_property_are_held_out_together():
+    random = np.random.default_rng(0)
+    home = np.repeat(np.arange(45), 3)
+    columns = dict(zip("abcd", random.normal(size=(4, 45))[:, home], strict=True))
+    price = np.exp(random.normal(5, 0.3, 45)[home] + random.normal(0, 0.01, len(home)))
+    model = glr_model.fit(columns | {"home": home, "price": price}, target="price", group="home")
+    # The features say nothing of a new property, however well they identify an old one.
+    assert model.card["held_out"]["rmsle"] > 0.9 * np.std(np.log(price))
