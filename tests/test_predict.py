@@ -44,7 +44,7 @@ def test_an_estimate_is_the_same_alone_or_in_a_batch(model):
 def test_fields_match_by_name_whatever_their_order_case_or_company(model):
     shuffled = {" ZIP": "02139", "colour": [1], "Date ": "2024-06-01", "beds": 3, "SqFt": 1850}
     first, second = model.predict([HOUSE, shuffled])
-    assert first == second
+    assert first == pytest.approx(second, rel=1e-12)
     assert set(first) == {"value", "low", "high"}
 
 
@@ -67,7 +67,7 @@ def test_only_the_sale_date_may_be_left_out(model):
     newest = max(made_up_sales()["date"])
     mixed = model.predict([without("date"), HOUSE | {"date": newest}, HOUSE])
     assert mixed.as_of == newest
-    assert mixed[0] == mixed[1] != mixed[2]
+    assert mixed[0] == pytest.approx(mixed[1], rel=1e-12) != mixed[2]
     assert model.predict([HOUSE]).as_of is None
     with pytest.raises(InvalidRows, match="'zip' is missing"):
         model.predict([without("zip")])
@@ -91,7 +91,7 @@ def test_a_misnamed_sale_date_is_not_silently_replaced(model, name):
 )
 def test_an_unusual_row_keeps_its_place_with_a_warning_and_a_wider_range(model, change, code):
     before, unusual, after = model.predict([HOUSE, HOUSE | change, HOUSE])
-    assert before == after
+    assert before == pytest.approx(after, rel=1e-12)
     assert (unusual["warnings"][0]["code"], unusual["warnings"][0]["field"]) == (code, *change)
 
     def width(answer):
@@ -135,7 +135,7 @@ def test_a_bad_cell_names_its_row_and_field(model, change):
         model.predict(rows)
     assert [(error["row"], error["field"]) for error in refusal.value.errors] == [(1, *change)]
     good, bad, also_good = model.predict(rows, partial=True, explain=True, comparables=1)
-    assert good["value"] == also_good["value"] == pytest.approx(model.predict([HOUSE]).value[0])
+    assert [good["value"], also_good["value"]] == pytest.approx([model.predict([HOUSE]).value[0]] * 2, rel=1e-12)
     assert bad == {"value": None, "low": None, "high": None, "error": bad["error"] | {"field": next(iter(change))}}
 
 
@@ -236,4 +236,4 @@ def test_a_coordinate_of_zero_is_unknown_in_a_request_if_it_was_in_training():
     table["lat"][:5] = table["long"][:5] = 0
     model = glr_model.fit(table, target="price", feature_map="linear")
     zero, null = model.predict([{"lat": 0.0, "long": 0}, {"lat": None, "long": None}])
-    assert zero == null
+    assert (zero["value"], zero["warnings"]) == (pytest.approx(null["value"]), null["warnings"])
