@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 from typing import Annotated, Any, NotRequired
 
 from pydantic import (
@@ -57,7 +59,7 @@ class _Spellings(dict[Any, float]):
     def __init__(self, read: Callable[[Any], float]) -> None:
         self._read = read
 
-    def __missing__(self, value: str | int) -> float:
+    def __missing__(self, value: str | int | None) -> float:
         meaning = self._read(value)
         if len(self) < _MOST_SPELLINGS_REMEMBERED and len(str(value)) <= 40:
             self[value] = meaning
@@ -66,12 +68,12 @@ class _Spellings(dict[Any, float]):
 
 def columns_validator(schema: Schema, refuse_negatives: bool, limits: Limits) -> TypeAdapter[Any]:
     """Takes a list of values per feature, and gives numbers (NaN for unknown) and codes."""
-    fields = {feature.name: list[_cell(feature, refuse_negatives, limits)] for feature in schema.features}  # type: ignore[misc]
+    fields = {feature.name: _column(feature, refuse_negatives, limits) for feature in schema.features}
     return TypeAdapter(TypedDict("Columns", fields))  # type: ignore[operator]
 
 
-def _cell(feature: Feature, refuse_negatives: bool, limits: Limits) -> Any:
-    """The usual form of a value is checked inside pydantic; any other goes to `read`, which can say why not."""
+def _column(feature: Feature, refuse_negatives: bool, limits: Limits) -> Any:
+    """The usual form of a column is checked inside pydantic; any other's values go to `read`, which can say why not."""
     bounds = Bounds.of(feature, refuse_negatives)
     codes = {cells.level_key(label, feature): code for code, label in enumerate(feature.levels)}
     codes[None] = MISSING if feature.blank_level is None else feature.blank_level
@@ -90,16 +92,26 @@ def _cell(feature: Feature, refuse_negatives: bool, limits: Limits) -> Any:
             raise ValueError(bounds.complaint(number))
         return number
 
-    anything = Annotated[Any, AfterValidator(read)]
+    anything: Any = Annotated[Any, AfterValidator(read)]
     usual: Any
-    if feature.spelling.zero_is_blank:
-        return anything
     if feature.is_categorical or feature.type == "date":
-        text_or_whole = Annotated[StrictStr | StrictInt, Field(union_mode="left_to_right")]
-        usual = Annotated[text_or_whole, AfterValidator(_Spellings(read).__getitem__)]
+        look_up = _Spellings(read).__getitem__
+        plain = _first_of(_every(StrictStr), _every(_first_of(StrictInt, StrictStr, None)))
+        usual = Annotated[plain, AfterValidator(lambda values: [*map(look_up, values)])]
+    elif feature.spelling.zero_is_blank:
+        return list[anything]
     else:
-        usual = Annotated[StrictFloat, Field(ge=bounds.least, le=bounds.most, allow_inf_nan=False)]
-    return Annotated[usual | anything, Field(union_mode="left_to_right")]
+        number = Annotated[StrictFloat, Field(ge=bounds.least, le=bounds.most, allow_inf_nan=False)]
+        usual, anything = _every(number), _first_of(number, anything)
+    return _first_of(usual, list[anything])
+
+
+def _every(kind: Any) -> Any:
+    return Annotated[list[kind], Field(fail_fast=True)]
+
+
+def _first_of(*kinds: Any) -> Any:
+    return Annotated[reduce(or_, kinds), Field(union_mode="left_to_right")]
 
 
 def example_row(schema: Schema) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from operator import itemgetter
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -124,17 +125,19 @@ class Reader:
             mended = {name: list(values) for name, values in columns.items()}
             bad: dict[tuple[Any, ...], RowError] = {}
             for problem in error.errors(include_url=False, include_input=False):
-                if problem["type"] == "value_error":
+                # The others only say that a column or a value is not of the usual form.
+                places = [place for place in problem["loc"] if isinstance(place, int)]
+                if problem["type"] == "value_error" and places:
                     if isinstance(why := problem["ctx"]["error"], TooLarge):
                         raise why from None
-                    name, row = str(problem["loc"][0]), int(problem["loc"][1])
+                    name, row = str(problem["loc"][0]), places[0]
                     bad[name, row] = _bad_value(row, name, str(why))
                     mended[name][row] = None
             errors = sorted([*errors, *bad.values()], key=itemgetter("row"))
             valid = self._validator.validate_python(mended)
         count = len(valid[self._names[0]])
-        numbers = _array([valid[name] for name in self._numeric], np.float64, count)
-        codes = _array([valid[name] for name in self._categorical], np.intp, count)
+        numbers = _array([valid[name] for name in self._numeric], "d", count)
+        codes = _array([valid[name] for name in self._categorical], "n", count)
         return Reading(Inputs(numbers, codes), errors, self._newest_date if date_left_out else None, source)
 
     def _out_of_bounds(self, feature: Feature, values: Any) -> dict[int, str]:
@@ -179,8 +182,10 @@ def _transposed(rows: list[Any]) -> list[Sequence[Any]] | None:
         return None
 
 
-def _array(columns: list[list[Any]], dtype: Any, count: int) -> Any:
-    return np.array(columns, dtype) if columns else np.empty((0, count), dtype)
+def _array(columns: list[list[Any]], kind: str, count: int) -> Any:
+    """`struct` unpacks Python numbers several times faster than `np.array` does."""
+    pack = Struct(f"{count}{kind}").pack
+    return np.ndarray((len(columns), count), kind, b"".join([pack(*column) for column in columns]))
 
 
 def _bad_value(row: int, name: str, why: str) -> RowError:
