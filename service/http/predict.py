@@ -19,6 +19,7 @@ from ..options import PredictRequest
 from ..storage.cache import Loaded
 from ..submission import SMALL_JSON_BYTES, Submission, open_json
 from .bodies import RawHeaders, is_form, read_body, read_submission, refuse_query, while_connected
+from .gathering import Gathering
 from .runtime import Runtime
 
 JSON = b"application/json"
@@ -36,7 +37,7 @@ class Predict:
     def __init__(self, runtime: Runtime) -> None:
         self._operations, self._tables, self._limits = runtime.operations, runtime.tables, runtime.limits
         self._cache = runtime.operations.cache
-        self._no_options = PredictRequest()
+        self._no_options, self._gathering = PredictRequest(), Gathering(self._operations.answer)
         # One, since more would only take the interpreter from the event loop more often.
         self._batches = ThreadPoolExecutor(1)
 
@@ -60,6 +61,8 @@ class Predict:
         loaded = self._cache.peek(request.model, request.version)
         if loaded is None:
             loaded = await asyncio.to_thread(self._cache.get, request.model, request.version)
+        if rows == 1 and type(table) is list and type(table[0]) is dict and not request.comparables:
+            return JSON, *await self._gathering(loaded, table[0], request)
         if _is_light(rows, request, loaded):
             return self._answer(loaded, table, request)
         loop = asyncio.get_running_loop()

@@ -48,6 +48,17 @@ def encoded(answer: Answer, *, as_columns: bool) -> tuple[bytes, Served]:
     return to_json(answer.reply(as_columns)), _served(answer)
 
 
+def encoded_apart(answer: Answer) -> list[tuple[bytes, Served]]:
+    """Each row as the reply to a request of its own."""
+    reply: Any = answer.reply()
+    plain, replies = Served(answer.model, answer.version, 1, {}), []
+    for row in reply["predictions"]:
+        reply["predictions"] = [row]
+        warned = "warnings" in row and {notice["code"]: 1 for notice in row["warnings"]}
+        replies.append((to_json(reply), plain._replace(warned_rows=warned) if warned else plain))
+    return replies
+
+
 def _served(answer: Answer) -> Served:
     model, version, predictions = answer
     return Served(model, version, len(predictions), rows_by_code(predictions.flags))
