@@ -18,6 +18,7 @@ from starlette.types import ASGIApp
 from glr_model.errors import InvalidOption, quoted
 
 from ..logs import start_logging
+from ..memory import share_one_heap
 from ..problems import problem
 from ..replies import to_json
 from ..settings import Settings
@@ -35,6 +36,7 @@ ROUTERS = [table_routes.router, model_routes.router, status_routes.router, web_r
 
 def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp:
     """`shared_folder` is common to the workers of one server."""
+    share_one_heap()
     start_logging()
     runtime = Runtime(settings, shared_folder)
     app: ASGIApp = Gate(_routes(runtime), runtime)

@@ -24,6 +24,7 @@ from glr_model.errors import GLRError
 from ..computing import Computing
 from ..errors import Interrupted
 from ..logs import describe_fault
+from ..memory import give_back_memory
 from ..storage.cache import Loaded, open_own_file
 
 _MODELS_HELD = 2
@@ -59,6 +60,7 @@ class _Server:
             self._held[file_id] = Loaded(name, number, file_id, b"", open_own_file(file))
             if len(self._held) > _MODELS_HELD:
                 del self._held[next(iter(self._held))]
+                give_back_memory()
         return self._held[file_id]
 
     def run_next_task(self) -> None:
@@ -92,6 +94,8 @@ def main() -> None:
     server = _Server(sys.stdin.buffer, outgoing)
     while True:
         server.run_next_task()
+        # Only what the task made: walking every module too would hold up the next one.
+        give_back_memory(generation=1)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """Loaded models, within a bound on memory, and which of them is live."""
 
-import gc
 import threading
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from glr_model.limits import Limits
 from glr_model.model import Model
 
 from ..errors import ModelDamaged, StoreUnavailable
+from ..memory import give_back_memory
 from .beacon import Beacon
 from .registry import Record, Registry
 
@@ -142,7 +142,7 @@ class ModelCache:
             dropped = held_before - self._loaded.keys()
         if dropped:
             # A model's parts refer to each other, and serving alone seldom sets off a full collection.
-            gc.collect()
+            give_back_memory()
 
     def _evict(self, sparing: Loaded | None) -> None:
         """Versions that are not live go first, and only a few stay, so that refits do not add up."""
