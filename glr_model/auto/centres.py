@@ -8,6 +8,7 @@ from ..terms.bumps import Bumps
 from .design import Shape
 
 _ROUNDS = 3
+_ROWS_AVERAGED = 5000
 _STEPS = 2.0**16
 # Keeps the weights of centres that nearly coincide from growing large and cancelling.
 _JITTER = 1e-4
@@ -30,6 +31,11 @@ def whole_centres(points: Floats, count: int, seed: int) -> Floats:
 def centres_among(points: Floats, count: int, seed: int) -> Floats:
     """At most `count` centres that follow the points."""
     return whole_centres(np.rint(points * _STEPS), count, seed) / _STEPS
+
+
+def average_heights(bumps: Bumps, points: Floats) -> Floats:
+    """Broad bumps are nearly constant; taking that constant away saves digits in their Gram matrix."""
+    return bumps.columns(points[:, :: points.shape[1] // _ROWS_AVERAGED + 1]).mean(axis=1)
 
 
 def process_shape(family: str, bumps: Bumps, centres: Floats, strength: float) -> Shape:

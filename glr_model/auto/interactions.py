@@ -8,7 +8,7 @@ from ..terms import Categories, Interactions
 from ..terms.bumps import Bumps
 from ..terms.interactions import Traits
 from .additive import Additive
-from .centres import centres_among
+from .centres import average_heights, centres_among
 from .curves import curves_on
 from .descent import descend, sensitivity
 
@@ -39,8 +39,10 @@ def learn_interactions(additive: Additive, sales: Sales, seed: int) -> Interacti
     if len(sales) >= _ROWS_TO_STRETCH:
         metric = _learn_metric(axes @ values, lengths, residuals, weight, seed)
     projection = metric @ axes
-    centres = centres_among(projection @ values, _CENTRES, seed)
-    return Interactions(traits=traits, middle=middle, projection=projection, centres=centres)
+    points = projection @ values
+    centres = centres_among(points, _CENTRES, seed)
+    averages = average_heights(Bumps(centres, smooth=True), points)
+    return Interactions(traits=traits, middle=middle, projection=projection, centres=centres, averages=averages)
 
 
 def _traits(additive: Additive) -> Traits:

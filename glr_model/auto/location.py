@@ -9,11 +9,10 @@ from ..sales import Inputs
 from ..terms import Location
 from ..terms.bumps import Bumps
 from ..terms.location import Plane
-from .centres import centres_among
+from .centres import average_heights, centres_among
 
 # Enough for districts. Finer detail is fitted better, and more cheaply, by the neighbours.
 _CENTRES = 200
-_ROWS_AVERAGED = 5000
 
 
 def learn_location(schema: Schema, inputs: Inputs, seed: int) -> Location | None:
@@ -22,7 +21,7 @@ def learn_location(schema: Schema, inputs: Inputs, seed: int) -> Location | None
         return None
     points = _known_points(plane, inputs)
     centres = centres_among(points, _CENTRES, seed)
-    averages = Bumps(centres, smooth=False).columns(points[:, :: points.shape[1] // _ROWS_AVERAGED + 1]).mean(axis=1)
+    averages = average_heights(Bumps(centres, smooth=False), points)
     return Location(plane=plane, centres=centres, averages=averages)
 
 

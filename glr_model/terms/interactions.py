@@ -54,13 +54,14 @@ class Traits(Frozen):
 
 
 class Interactions(Term):
-    """Matérn-3/2 bumps on z = projection · (traits − middle)."""
+    """Matérn-3/2 bumps on z = projection · (traits − middle), less their training average."""
 
     kind: Literal["interactions"] = "interactions"
     traits: Traits
     middle: Array  # (traits, 1)
     projection: Array  # (axes, traits)
     centres: Array  # (axes, width)
+    averages: Array
 
     @property
     def width(self) -> int:
@@ -70,10 +71,11 @@ class Interactions(Term):
         return [f"interaction[{index}]" for index in range(self.width)]
 
     def columns(self, inputs: Inputs) -> Floats:
-        return self.bumps.columns(self._points(inputs))
+        return self.bumps.columns(self._points(inputs)) - self.averages[:, None]
 
     def effect(self, weights: Floats) -> Effect:
-        return lambda inputs: self.bumps.total(weights, self._points(inputs))
+        average = weights @ self.averages
+        return lambda inputs: self.bumps.total(weights, self._points(inputs)) - average
 
     def _points(self, inputs: Inputs) -> Floats:
         return self.projection @ (self.traits(inputs) - self.middle)
