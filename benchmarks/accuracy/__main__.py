@@ -1,4 +1,4 @@
-"""`python -m benchmarks.accuracy [markets] [others] [small]` prints the tables of docs/accuracy.md."""
+"""`python -m benchmarks.accuracy [markets] [others] [small] [million]` prints the tables of docs/accuracy.md."""
 
 import sys
 from collections.abc import Iterable
@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from benchmarks.accuracy.cells import BOOSTERS, Cell, geometric_mean, mdape, rmse, rmsle
+from benchmarks.accuracy.million import million
 from benchmarks.accuracy.splits import MARKETS, NOT_HOUSES, SMALL_SIZES, future_splits, random_splits, small_splits
 
 EVERYONE = (*BOOSTERS, "auto")
@@ -83,6 +84,6 @@ def small() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (markets, others, small)}
+    parts = {part.__name__: part for part in (markets, others, small, million)}
     for name in sys.argv[1:] or parts:
         parts[name]()

@@ -6,8 +6,10 @@ import numpy as np
 
 from ..features import Schema
 from ..frozen import Floats
+from ..limits import Limits
 from ..predictor import Predictor
 from ..sales import Sales
+from ..tables.source import past_limit
 from ..terms import Categories, Location, Unknown
 from .centres import process_shape
 from .curves import Scale, curve_shapes, curves_on, learn_scales
@@ -25,6 +27,11 @@ class Settings:
     intercept: bool
     ridge: float | None
     seed: int
+    limits: Limits
+
+    def check(self, design: Design) -> None:
+        if design.width > self.limits.max_weights:
+            raise past_limit("The map 'auto' needs more weights for these features", "max_weights", self.limits)
 
 
 @dataclass(frozen=True)
@@ -43,9 +50,11 @@ class Additive:
         schema = settings.schema
         scales, location = learn_scales(schema, sales.inputs), learn_location(schema, sales.inputs, settings.seed)
         design = _design(settings, sales, scales, location)
+        settings.check(design)
         # An untransformed target is asked for its mean, which trimming would bias.
         strictness = STRICT if settings.log_target else LENIENT
         target, weight, known = sales.target, sales.weight, None
+        # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
         for rounds in (20, 10) if design.width < 100 else (4, 3):
             gram = design.gram(sales.inputs, target, weight, len(sales))
             tuning = tune(design, gram, rounds, settings.ridge, known)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..frozen import Floats
+from ..frozen import Floats, Integers
 from ..predictor import Predictor
 from ..sales import Inputs
 from ..terms import AnyTerm
@@ -93,7 +93,7 @@ class Design:
         return Predictor(terms=self.terms, weights=tuple(parts), intercept=self.origin + intercept[0])
 
     @cached_property
-    def _ends(self) -> np.ndarray:
+    def _ends(self) -> Integers:
         return np.cumsum([1, *(term.width for term in self.terms)])
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack
 
-from ..frozen import Floats
+from ..frozen import Floats, Integers
 from ..predictor import Predictor
 from .design import Design, Gram
 
@@ -60,7 +60,7 @@ def tune(design: Design, gram: Gram, rounds: int, ridge: float | None, known: Fl
     return Tuning(strengths, freedoms.sum())
 
 
-def _pooled(sizes: Floats, freedoms: Floats, families: np.ndarray, guesses: Floats) -> Floats:
+def _pooled(sizes: Floats, freedoms: Floats, families: Integers, guesses: Floats) -> Floats:
     """MacKay's size / freedom, drawn towards the family's: left alone, it overfits a few rows of many columns."""
     family_sizes, family_freedoms = (np.bincount(families, values)[families] for values in (sizes, freedoms))
     typical = (family_sizes + _GUESS_SAY * guesses) / (family_freedoms + _GUESS_SAY)

@@ -14,7 +14,6 @@ from ..parallel import in_order
 from ..predictor import Predictor
 from ..ranges import Ranges
 from ..sales import Sales, Training
-from ..tables.source import past_limit
 from ..terms import Location
 from .additive import Additive, Settings
 from .location import learn_remoteness
@@ -31,11 +30,9 @@ _NO_ROWS = np.zeros(0, dtype=np.intp)
 
 def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: Progress) -> Fit:
     schema, sales = training.schema, training.sales
-    if len(schema.features) >= limits.max_weights:
-        raise past_limit("These features need more weights", "max_weights", limits)
     ridge = None if options.ridge == "auto" else options.ridge
-    settings = Settings(schema, options.target_transform == "log", options.intercept, ridge, options.seed)
-    # The matrices are small, and on one thread each their sums come out the same on any machine's count of cores.
+    settings = Settings(schema, options.target_transform == "log", options.intercept, ridge, options.seed, limits)
+    # On one thread each, matrix sums come out the same however many cores there are.
     with threadpool_limits(1):
         if options.target_transform in (None, "auto"):
             settings = replace(settings, log_target=suits_logarithm(settings, sales))

@@ -16,7 +16,6 @@ _FEWEST_ROWS = 20
 _CENTRES = 800
 _MOST_FEATURES = 24
 _BLOCK = 320
-_STEPS = {True: 240, False: 30}
 # With fewer rows, axes are only stretched: mixing them as well would fit noise.
 _ROWS_TO_MIX = 3000
 _ROWS_TO_STRETCH = 150
@@ -121,4 +120,4 @@ def _learn_metric(points: Floats, lengths: Floats, residuals: Floats, weight: Fl
         return slope / len(rows) + stiffness * moved_by
 
     rates = np.repeat([0.08, 0.08, 0.02] if mixes else [0.15, 0.15, 0.0], sizes)
-    return metric(descend(gradient, start, rates, _STEPS[mixes]))
+    return metric(descend(gradient, start, rates, 240 if mixes else 30))

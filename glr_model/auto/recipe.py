@@ -44,6 +44,7 @@ def fit_recipe(training: Training, held: Integers, settings: Settings, progress:
     design = additive.design
     if interactions := learn_interactions(additive, sample, seed):
         design = design.plus(interactions, [process_shape("interactions", interactions.bumps, interactions.centres, 1)])
+        settings.check(design)
 
     progress(0.35, "Solving for the weights")
     unit_weight = training.sales.weight.sum() / len(everything)

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import glr_model
+from glr_model.errors import TooLarge
+from glr_model.limits import Limits
 from tests.support import made_up_sales
 
 
@@ -87,6 +89,11 @@ def test_options_override_what_auto_would_choose():
     assert np.ptp(np.log(stiff.predict(sales).value)) < 1e-6
     loose = glr_model.fit(sales, target="price", ridge=0)
     assert log_error(loose, sales, sales["price"]) < 0.01
+
+
+def test_the_limit_on_weights_is_kept():
+    with pytest.raises(TooLarge, match="max_weights"):
+        glr_model.fit(made_up_sales(100), target="price", limits=Limits(max_weights=50))
 
 
 def test_with_no_intercept_the_line_passes_through_the_origin():
