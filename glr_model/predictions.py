@@ -82,24 +82,26 @@ class Predictions:
             self._add_details(rows[row], row)
         return rows
 
-    def columns(self) -> PredictionColumns:
-        value, low, high = self._lists()
+    def columns(self, *, arrays: bool = False) -> PredictionColumns:
+        """With `arrays`, value, low and high stay as they are, for an encoder that writes NaN as null."""
+        value, low, high = cast(Any, self.numbers) if arrays else self._lists()
         columns = PredictionColumns(value=value, low=low, high=high)
-        rows = range(len(self))
         if self.flags:
-            columns["warnings"] = list(map(self.warnings.get, rows))
+            columns["warnings"] = _spread_out(self.warnings, len(self))
         if self.errors:
-            columns["error"] = list(map(self.errors.get, rows))
+            columns["error"] = _spread_out(self.errors, len(self))
         if self.baseline is not None and self.contributions is not None:
             columns["baseline"] = _nullable(self.baseline)
             columns["contributions"] = {name: _nullable(amounts) for name, amounts in self.contributions.items()}
         if self.comparables is not None:
-            columns["comparables"] = [None if row in self.errors else self.comparables[row] for row in rows]
+            columns["comparables"] = [
+                None if row in self.errors else sales for row, sales in enumerate(self.comparables)
+            ]
         return columns
 
-    def reply(self, as_columns: bool = False) -> PredictionReply:
+    def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
         """Ready for JSON."""
-        predictions = self.columns() if as_columns else self.rows()
+        predictions = self.columns(arrays=arrays) if as_columns else self.rows()
         return {
             "estimate": self.estimate,
             "level": self.level,
@@ -125,6 +127,13 @@ class Predictions:
             prediction["contributions"] = {name: amounts.item(row) for name, amounts in self.contributions.items()}
         if self.comparables is not None:
             prediction["comparables"] = self.comparables[row]
+
+
+def _spread_out(by_row: dict[int, Any], count: int) -> list[Any]:
+    column = [None] * count
+    for row, value in by_row.items():
+        column[row] = value
+    return column
 
 
 def _nullable(numbers: Floats) -> list[Any]:

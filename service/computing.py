@@ -34,7 +34,7 @@ class Answer(NamedTuple):
     predictions: Predictions
 
     def reply(self, as_columns: bool = False) -> Estimates:
-        return {"model": self.model, "version": self.version, **self.predictions.reply(as_columns)}
+        return {"model": self.model, "version": self.version, **self.predictions.reply(as_columns, arrays=True)}
 
 
 class Computing:

@@ -79,6 +79,7 @@ def _config(settings: Settings, shared_folder: Path | None) -> uvicorn.Config:
         factory=True,
         workers=settings.workers,
         lifespan="on",
+        http="service.http.protocol:OnePacketProtocol",
         ws="none",
         log_config=None,
         access_log=False,

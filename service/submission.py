@@ -58,11 +58,17 @@ def open_json(data: bytes, limits: Limits) -> tuple[Source, dict[str, Any]]:
 
 
 def decode_object(data: bytes, limits: Limits, advice: str) -> dict[str, Any]:
-    check_json_depth(data, limits)
+    # A small body is safe to decode first, and knowing its rows makes the check nearly free.
+    if is_large := len(data) > SMALL_JSON_BYTES:
+        check_json_depth(data, limits)
     try:
         decoded = _decode(data)
     except ValueError as error:
+        check_json_depth(data, limits)
         raise InvalidBody(f"The body is not JSON ({error}). {advice}") from None
+    if not is_large:
+        rows = decoded.get("rows") if type(decoded) is dict else None
+        check_json_depth(data, limits, siblings=len(rows) if type(rows) is list and rows else 1)
     if type(decoded) is not dict:
         raise InvalidBody(f"The body is not a JSON object. {advice}")
     return decoded

@@ -37,9 +37,19 @@ def json_marks(data: bytes, marks: bytes) -> Iterator[bytes]:
     return outside_quotes(data, marks)
 
 
-def check_json_depth(data: bytes, limits: Limits) -> None:
-    """Refuses JSON that nests too deeply, without parsing it."""
-    if len(data) < BLOCK and data.count(b"[") + data.count(b"{") <= limits.max_json_depth:
+def _openings(data: bytes) -> int:
+    if len(data) < 2000:
+        return data.count(b"[") + data.count(b"{")
+    # "[" and "{" differ in one bit.
+    return int(np.count_nonzero((np.frombuffer(data, dtype=np.uint8) | 32) == ord("{")))
+
+
+def check_json_depth(data: bytes, limits: Limits, siblings: int = 1) -> None:
+    """Refuses JSON that nests too deeply, without parsing it.
+
+    Where some objects are known to be `siblings` in one list, they count as one, and a count is usually proof enough.
+    """
+    if len(data) <= BLOCK and _openings(data) - siblings < limits.max_json_depth:
         return
     depth = 0
     for brackets in filter(None, json_marks(data, b"[]{}")):

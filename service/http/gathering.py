@@ -6,6 +6,7 @@ waits for another to arrive: those that the event loop has already read are pric
 
 import asyncio
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from glr_model.errors import GLRError
@@ -36,15 +37,19 @@ class Gathering:
             return reply
         return encoded(self._answer(loaded, [row], request), as_columns=False)
 
+    @cached_property
+    def _loop(self) -> asyncio.AbstractEventLoop:
+        # Asking for it makes a system call.
+        return asyncio.get_running_loop()
+
     def _join(self, loaded: Loaded, row: Row, request: PredictRequest) -> asyncio.Future[Reply | None]:
         """The reply, or None if the row must be priced alone."""
-        loop = asyncio.get_running_loop()
         # With the same version, options and field names, all but the prediction itself is the same.
         key = (id(loaded), *vars(request).values(), *row)
         if key not in self._parties:
             self._parties[key] = []
-            loop.call_soon(self._price, key, loaded, request)
-        self._parties[key].append((row, future := loop.create_future()))
+            self._loop.call_soon(self._price, key, loaded, request)
+        self._parties[key].append((row, future := self._loop.create_future()))
         return future
 
     def _price(self, key: tuple[Any, ...], loaded: Loaded, request: PredictRequest) -> None:

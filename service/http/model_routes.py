@@ -10,9 +10,9 @@ from glr_model.errors import InvalidOption
 from ..options import LAST_VERSION, NAME_PATTERN, Promotion
 from ..submission import SMALL_JSON_BYTES, decode_object
 from .bodies import json_reply, read_body
+from .dependencies import Serving
 from .examples import MODEL
 from .openapi import BINARY, described, json_body, json_of
-from .runtime import Serving
 
 router = APIRouter(tags=["models"])
 

@@ -7,9 +7,6 @@ import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
-from typing import Annotated
-
-from fastapi import Depends, Request
 
 from ..errors import StoreUnavailable
 from ..jobs.pool import Pool
@@ -81,10 +78,3 @@ class Runtime:
             with suppress(StoreUnavailable):
                 await asyncio.to_thread(self.jobs.records.sweep)
             await asyncio.sleep(_SWEEP_SECONDS)
-
-
-async def _runtime(request: Request) -> Runtime:
-    return request.app.state.runtime
-
-
-Serving = Annotated[Runtime, Depends(_runtime)]

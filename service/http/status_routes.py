@@ -7,8 +7,8 @@ from ..errors import StoreUnavailable
 from ..metrics import exposition
 from ..replies import Health, Readiness
 from .bodies import json_reply
+from .dependencies import Serving
 from .openapi import described, json_of
-from .runtime import Serving
 
 router = APIRouter(tags=["status"])
 

@@ -13,8 +13,9 @@ from ..options import FitRequest
 from ..replies import JobKind
 from ..submission import Submission
 from .bodies import json_reply, read_submission, while_connected
+from .dependencies import Serving
 from .openapi import described, json_of, table_body
-from .runtime import Runtime, Serving
+from .runtime import Runtime
 
 router = APIRouter(tags=["tables"])
 

@@ -10,9 +10,9 @@ from starlette.exceptions import HTTPException
 from glr_model.report.effects import spans
 
 from ..http.bodies import json_reply, read_submission, while_connected
+from ..http.dependencies import Serving
 from ..http.model_routes import READ_ERRORS, Name, Version
 from ..http.openapi import described
-from ..http.runtime import Serving
 from ..report import policy
 from ..submission import Submission
 from . import tasks

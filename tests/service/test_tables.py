@@ -126,3 +126,9 @@ def test_probes_answer_head_as_well_as_get(server):
     assert server.get("/health").json() == {"status": "ok"}
     assert server.get("/ready").json() == {"status": "ready", "store": "ok"}
     assert (server.head("/health").status_code, server.head("/health").content) == (200, b"")
+
+
+@pytest.mark.parametrize("method", ["GET", "HEAD"])
+def test_a_reply_arrives_whole_on_a_connection_that_then_closes(server, method):
+    response = server.request(method, "/health", headers={"Connection": "close"})
+    assert (response.status_code, bool(response.content)) == (200, method == "GET")
