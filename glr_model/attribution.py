@@ -78,20 +78,18 @@ def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -
     """The reference house's estimate, and the steps from it, shape (parts, n)."""
     count = len(parts.names)
     medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1, 1)
-    # Stage s < count has parts 0 … s changed; stage count + s has those after s changed. The last has none.
-    changed = np.arange(count)[:, None] <= np.arange(count)
-    changed = np.hstack([changed, ~changed])[..., None]
-    block = max(_VALUES_AT_ONCE // (2 * count * len(schema.features)), 1)
+    # Along a path, stage s has the first s parts changed. With no interactions, one direction is as good as both.
+    forward = np.arange(count)[:, None] < np.arange(count + 1)
+    paths = [forward] if all(term.is_additive for term in predictor.terms) else [forward, ~forward]
+    changed = np.hstack(paths)[..., None]
+    block = max(_VALUES_AT_ONCE // (changed.shape[1] * len(schema.features)), 1)
     steps, reference = np.empty((count, len(inputs))), 0.0
     for start in range(0, len(inputs), block):
         some = inputs.take(slice(start, start + block))
-        size = 2 * count * len(some)
+        size = changed.shape[1] * len(some)
         numbers = np.where(changed[parts.of_numbers], some.numbers[:, None], medians).reshape(-1, size)
         codes = np.where(changed[parts.of_codes], some.codes[:, None], UNSEEN).reshape(-1, size)
-        forward, backward = predictor(Inputs(numbers, codes)).reshape(2, count, -1)
-        reference = backward[-1, 0]
-        path = forward - backward
-        path[1:] -= path[:-1].copy()
-        path[0] += forward[-1] - backward[-1]
-        steps[:, start : start + block] = path / 2
+        out, *back = predictor(Inputs(numbers, codes)).reshape(len(paths), count + 1, -1)
+        reference = out[0, 0]
+        steps[:, start : start + block] = np.diff((out - back[0]) / 2 if back else out, axis=0)
     return reference, steps

@@ -83,13 +83,13 @@ def _fit_named(
     limits: Limits,
     progress: Progress,
 ) -> Fit:
-    ridge = options.ridge or 0.0
+    ridge, summarised = options.ridge or 0.0, None
     if ridge == "auto" or (isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto"):
         from .comparison.choice import choose
 
         progress(0.0, "Comparing candidates")
-        feature_map, ridge = choose(training, feature_map, log_target, options, limits)
-    return fit_named(training, feature_map, float(ridge), log_target, options, limits, progress)
+        feature_map, ridge, summarised = choose(training, feature_map, log_target, options, limits)
+    return fit_named(training, feature_map, float(ridge), log_target, options, limits, progress, summarised)
 
 
 @np.errstate(over="ignore", invalid="ignore")

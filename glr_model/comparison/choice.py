@@ -25,14 +25,17 @@ _STEPS = (1.0, 0.5, 0.25)
 
 def choose(
     training: Training, feature_map: NamedMap, log_target: bool, options: EstimatorOptions, limits: Limits
-) -> tuple[NamedMap, float]:
-    """The map and λ, with whichever was "auto" settled. With both, each degree competes under its own best λ."""
+) -> tuple[NamedMap, float, tuple[Design, Summary] | None]:
+    """The map and λ, with whichever was "auto" settled; and the map's summary, if the folds held every row.
+
+    With both to settle, each degree competes under its own best λ.
+    """
     maps = [feature_map]
     if isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto":
         maps = [PolynomialMap(degree=degree, interactions=feature_map.interactions) for degree in DEGREES]
     plan = Plan.random(training.sales, options.seed, FOLDS)
     if len(plan.folds) < 3:
-        return maps[0], 0.0 if options.ridge == "auto" else options.ridge or 0.0
+        return maps[0], 0.0 if options.ridge == "auto" else options.ridge or 0.0, None
 
     *_, family = largest_family(maps, lambda some: Family(training, plan, some, log_target, options, limits))
     if not isinstance(family, Family):
@@ -48,7 +51,8 @@ def choose(
         errors = cross_validate(family, plan, resamples=0)[0]
         if finite := {index: each for index, each in enumerate(errors) if np.isfinite(each.sum())}:
             best = Jury(plan).best(finite, dict(enumerate(family.n_weights)))
-    return family.maps[best], family.ridges[best]
+    whole = some_columns(family.summaries.of(plan.everything), family.nested.columns[best])
+    return family.maps[best], family.ridges[best], None if training.shards else (family.nested.members[best], whole)
 
 
 def _best_ridge(design: Design, folds: list[tuple[Summary, Summary]]) -> float:

@@ -34,13 +34,19 @@ def fit_named(
     options: EstimatorOptions,
     limits: Limits,
     progress: Progress,
+    summarised: tuple[Design, Summary] | None = None,
 ) -> Fit:
+    """`summarised` is the map's design and its summary of every row, where a choice has already made them."""
     sales = on_fitted_scale(training.sales, log_target)
-    design = Design.learn(
-        training.schema, sales, feature_map, intercept=options.intercept, seed=options.seed, limits=limits
-    )
     progress(0.1, "Solving least squares")
-    solution = solve(design, map_reduce(training, partial(_summarise, design, log_target), merge), ridge)
+    if summarised is None:
+        design = Design.learn(
+            training.schema, sales, feature_map, intercept=options.intercept, seed=options.seed, limits=limits
+        )
+        summary = map_reduce(training, partial(_summarise, design, log_target), merge)
+    else:
+        design, summary = summarised
+    solution = solve(design, summary, ridge)
     predictor = solution.predictor()
     refinable = options.intercept and not ridge and not training.shards
     refine = refinable and 0 < len(sales) * design.width <= _MOST_VALUES_REFINED and not (sales.inputs.codes < 0).any()

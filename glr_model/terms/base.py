@@ -22,6 +22,11 @@ class Term(Frozen):
     def width(self) -> int:
         """The number of columns, and so of weights."""
 
+    @property
+    def is_additive(self) -> bool:
+        """Whether each column depends on one feature only. Saying so lets an explanation do half the work."""
+        return False
+
     @abstractmethod
     def columns(self, inputs: Inputs) -> Floats:
         """Shape (width, n)."""

@@ -27,6 +27,10 @@ class Categories(Term):
         return cls(slots=slots, shares=tuple(count / (count.sum() or 1.0) for count in counts))
 
     @property
+    def is_additive(self) -> bool:
+        return True
+
+    @property
     def width(self) -> int:
         return sum(map(len, self.shares))
 

@@ -29,6 +29,10 @@ class Polynomial(Term):
     interactions: bool = False
 
     @property
+    def is_additive(self) -> bool:
+        return not self.interactions
+
+    @property
     def width(self) -> int:
         count = len(self.scaling.centres)
         return math.comb(count + self.degree, count) - 1 if self.interactions else count * self.degree

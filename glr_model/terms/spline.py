@@ -32,6 +32,10 @@ class Splines(Term):
     through_origin: bool = False
 
     @property
+    def is_additive(self) -> bool:
+        return True
+
+    @property
     def width(self) -> int:
         return sum(self._widths)
 

@@ -17,6 +17,10 @@ class Unknown(Term):
     slots: tuple[int, ...]
 
     @property
+    def is_additive(self) -> bool:
+        return True
+
+    @property
     def width(self) -> int:
         return len(self.slots)
 
