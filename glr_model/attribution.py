@@ -76,20 +76,36 @@ class Attribution(Frozen):
 @np.errstate(over="ignore", invalid="ignore")
 def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -> tuple[float, Floats]:
     """The reference house's estimate, and the steps from it, shape (parts, n)."""
+    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
+    reference = Inputs(medians, np.full((len(schema.categorical), 1), UNSEEN))
+    steps, mixed = np.zeros((len(parts.names), len(inputs))), []
+    for term, weights in zip(predictor.terms, predictor.weights, strict=True):
+        if (split := term.by_feature(weights)) is None:
+            mixed.append((term, weights))
+            continue
+        owners = (parts.of_codes if split.categorical else parts.of_numbers)[list(split.slots)]
+        start = split.effects(reference)
+        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (10 * len(schema.features))):
+            for owner, step in zip(owners, split.effects(inputs.take(rows)) - start, strict=True):
+                steps[owner, rows] += step
+    if mixed:
+        terms, all_weights = zip(*mixed, strict=True)
+        rest = Predictor(terms=terms, weights=all_weights, intercept=0.0)
+        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (2 * len(parts.names) * len(schema.features))):
+            steps[:, rows] += _steps_both_ways(parts, rest, reference, inputs.take(rows))
+    return predictor(reference)[0], steps
+
+
+def _steps_both_ways(parts: Parts, predictor: Predictor, reference: Inputs, inputs: Inputs) -> Floats:
     count = len(parts.names)
-    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1, 1)
-    # Along a path, stage s has the first s parts changed. With no interactions, one direction is as good as both.
-    forward = np.arange(count)[:, None] < np.arange(count + 1)
-    paths = [forward] if all(term.is_additive for term in predictor.terms) else [forward, ~forward]
-    changed = np.hstack(paths)[..., None]
-    block = max(_VALUES_AT_ONCE // (changed.shape[1] * len(schema.features)), 1)
-    steps, reference = np.empty((count, len(inputs))), 0.0
-    for start in range(0, len(inputs), block):
-        some = inputs.take(slice(start, start + block))
-        size = changed.shape[1] * len(some)
-        numbers = np.where(changed[parts.of_numbers], some.numbers[:, None], medians).reshape(-1, size)
-        codes = np.where(changed[parts.of_codes], some.codes[:, None], UNSEEN).reshape(-1, size)
-        out, *back = predictor(Inputs(numbers, codes)).reshape(len(paths), count + 1, -1)
-        reference = out[0, 0]
-        steps[:, start : start + block] = np.diff((out - back[0]) / 2 if back else out, axis=0)
-    return reference, steps
+    # On the way out, stage s has the first s parts changed; on the way back, all the others.
+    outward = np.arange(count)[:, None] < np.arange(count + 1)
+    changed, size = np.hstack([outward, ~outward])[..., None], 2 * (count + 1) * len(inputs)
+    numbers = np.where(changed[parts.of_numbers], inputs.numbers[:, None], reference.numbers[:, None])
+    codes = np.where(changed[parts.of_codes], inputs.codes[:, None], reference.codes[:, None])
+    out, back = predictor(Inputs(numbers.reshape(-1, size), codes.reshape(-1, size))).reshape(2, count + 1, -1)
+    return np.diff(out - back, axis=0) / 2
+
+
+def _blocks(length: int, size: int) -> list[slice]:
+    return [slice(start, start + max(size, 1)) for start in range(0, length, max(size, 1))]

@@ -18,7 +18,8 @@ from .terms.scaling import Scaling, moments
 
 # Prices change within a town, not only across it, so a standard deviation of place counts as several.
 _LOCATION_STRETCH = 5.0
-_DISTANCES_AT_ONCE = 2**19
+_DISTANCES_AT_ONCE = 2**17
+_SALES_AT_ONCE = 2**13
 _SPARE_CANDIDATES = 8
 
 
@@ -72,24 +73,29 @@ class KeptSales(Frozen):
         ]
 
     def _nearest(self, inputs: Inputs, count: int) -> tuple[Integers, Floats]:
-        places, lengths = self._places
+        places = self._places[0]
         nearest, distances = np.empty((len(inputs), count), dtype=np.intp), np.empty((len(inputs), count))
-        shortlist = min(count + _SPARE_CANDIDATES, len(lengths))
-        size = max(_DISTANCES_AT_ONCE // len(lengths), 1)
+        size = _DISTANCES_AT_ONCE // min(len(self.prices), _SALES_AT_ONCE)
         for block in (slice(start, start + size) for start in range(0, len(inputs), size)):
             some = inputs.take(block)
             here = self.scaling(some)
-            by_level = np.zeros((len(some), len(lengths)))
-            for cost, kept, asked in zip(self.mismatch, self.codes, some.codes, strict=True):
-                by_level += cost * (asked[:, None] != kept)
-            # A matrix product is quick, but rounds by batch; so it only draws up a shortlist, measured exactly.
-            rough = (-2 * here.T) @ places + lengths + by_level
-            found = np.argpartition(rough, shortlist - 1, axis=1)[:, :shortlist]
-            exact = np.square(places[:, found] - here[..., None]).sum(axis=0) + np.take_along_axis(by_level, found, 1)
+            starts = range(0, len(self.prices), _SALES_AT_ONCE)
+            found = np.hstack([self._shortlist(here, some.codes, start, count + _SPARE_CANDIDATES) for start in starts])
+            exact = np.square(places[:, found] - here[..., None]).sum(axis=0)
+            exact += np.tensordot(self.mismatch, self.codes[:, found] != some.codes[..., None], 1)
             order = np.lexsort((found, exact))[:, :count]
             nearest[block] = np.take_along_axis(found, order, 1)
             distances[block] = np.sqrt(np.take_along_axis(exact, order, 1))
         return nearest, distances
+
+    def _shortlist(self, here: Floats, codes: Integers, start: int, count: int) -> Integers:
+        """The nearest of the sales from `start` on. A matrix product is quick, but rounds by batch."""
+        (places, lengths), sales = self._places, slice(start, start + _SALES_AT_ONCE)
+        rough = (-2 * here.T) @ places[:, sales]
+        rough += lengths[sales]
+        for cost, kept, asked in zip(self.mismatch, self.codes[:, sales], codes, strict=True):
+            rough += cost * (asked[:, None] != kept)
+        return start + np.argpartition(rough, min(count, rough.shape[1]) - 1, axis=1)[:, :count]
 
     @cached_property
     def _places(self) -> tuple[Floats, Floats]:

@@ -113,7 +113,7 @@ class Predictions:
         """The rows that were asked about, with estimate, low, high, warnings and error appended."""
         from .tables.writing import scored_csv
 
-        return scored_csv(read_table(self.source, limits=self.limits), self.columns())
+        return scored_csv(read_table(self.source, limits=self.limits), self.numbers, self.warnings, self.errors)
 
     def _lists(self) -> list[list[float | None]]:
         return self.numbers.tolist() if self.complete else _nullable(self.numbers)

@@ -74,6 +74,15 @@ def test_comparables_are_the_nearest_sales_with_their_prices_adjusted():
         assert other["adjusted_price"] == pytest.approx(other["price"] + change)
 
 
+def test_comparables_equal_a_brute_force_search_of_many_sales():
+    random = np.random.default_rng(0)
+    sqft, asked = random.uniform(500, 4000, 20_000), random.uniform(500, 4000, 40)
+    table = {"sqft": sqft, "price": sqft * 100 + random.normal(0, 9000, 20_000)}
+    model = glr_model.fit(table, target="price", feature_map="linear", comparables=True)
+    found = [[sale["row"] for sale in each["comparables"]] for each in model.predict({"sqft": asked}, comparables=5)]
+    assert found == np.abs(asked[:, None] - sqft).argsort(axis=1)[:, :5].tolist()
+
+
 @pytest.mark.parametrize("feature_map", ["auto", "spline"])
 def test_without_comparables_no_single_sale_is_shown(feature_map):
     sales = made_up_sales()

@@ -80,6 +80,10 @@ def peer(kind: str, folder: Path):
     return _serving([*_on(0), sys.executable, "-m", "benchmarks.speed.peer_server", kind, str(folder)])
 
 
+def ceiling():
+    return _serving([*_on(0), sys.executable, "-m", "benchmarks.speed.ceiling_server"])
+
+
 def _on(core: int | None) -> list[str]:
     return [] if core is None else ["taskset", "-c", str(sorted(os.sched_getaffinity(0))[core])]
 

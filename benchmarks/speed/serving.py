@@ -117,6 +117,22 @@ def against_lightgbm(folder: Path) -> None:
         report("one row, `auto` on King County; LightGBM", pairs, "/s", 2, rate=True)
 
 
+def ceilings(folder: Path, houses: pd.DataFrame) -> None:
+    """How far a server that does nothing but HTTP and JSON is ahead of the peer: what the goals are up against."""
+    rows = houses.to_dict("records")
+    with servers.ceiling() as ceiling, servers.peer("onnx", folder) as peer:
+        for work, body, connections in (
+            ("one row, 32 connections", {"rows": rows[:1]}, 32),
+            ("one row, 1 connection", {"rows": rows[:1]}, 1),
+            ("1,000 rows", {"rows": rows}, 4),
+            ("1,000 as columns", {"columns": houses.to_dict("list")}, 4),
+        ):
+            ceiling.predict(body), peer.predict(body)
+            pairs = alternate(*(partial(server.load, body, connections, 2) for server in (ceiling, peer)), 3)
+            ratio = np.median([best.per_second / theirs.per_second for best, theirs in pairs])
+            print(f"Ceiling, {work}: {ratio:.2f} times the peer.", flush=True)
+
+
 def sharing(store: Path, houses: pd.DataFrame) -> None:
     one, batch = {"rows": houses[:1].to_dict("records")}, {"rows": houses.to_dict("records") * 200}
     with servers.ours(store, core=None) as server, ThreadPoolExecutor(1) as pool:
@@ -147,3 +163,4 @@ def main() -> None:
         against_onnx(folder, store, houses)
         against_lightgbm(folder)
         sharing(store, houses)
+        ceilings(folder, houses)

@@ -51,7 +51,9 @@ def on_command_line(store: Path, operation: str, path: Path, options: dict) -> N
         arguments += [f"--{name.replace('_', '-')}", *([] if value is True else [as_text(value)])]
     if operation != "compare":
         arguments += ["--store", str(store)]
-    subprocess.run([servers.GLR, operation, path, *arguments], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        [servers.GLR, operation, path, *arguments], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
 
 
 def in_python(models: list, operation: str, path: Path, options: dict) -> None:

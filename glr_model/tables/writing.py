@@ -1,9 +1,12 @@
 """A table's own rows with their estimates, as CSV."""
 
+import io
+
 import polars as pl
 
 from ..features import name_key
-from ..results import PredictionColumns
+from ..frozen import Floats
+from ..results import Failure, Notice
 from .table import Table
 
 # A spreadsheet runs a cell that starts like this, unless all of it is a number.
@@ -11,27 +14,29 @@ _FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _HARMLESS = r"^ *(?:[+-] ?[$€£]?[0-9.,][0-9., ]*(?:[eE][+-]?[0-9]+)? ?[%€]?|-+) *$"
 
 
-def scored_csv(table: Table, predictions: PredictionColumns) -> bytes:
+def scored_csv(table: Table, numbers: Floats, warned: dict[int, list[Notice]], failed: dict[int, Failure]) -> bytes:
     """Appends estimate, low, high, warnings and error. Text that looks like a formula stays text."""
-    nothing = [None] * len(table)
-    warnings = [
-        " ".join(notice["message"] for notice in notices) if notices else None
-        for notices in predictions.get("warnings", nothing)
-    ]
-    errors = [failure["message"] if failure else None for failure in predictions.get("error", nothing)]
+    warnings = {row: " ".join(notice["message"] for notice in notices) for row, notices in warned.items()}
     added = {
-        "estimate": pl.Series(predictions["value"], dtype=pl.Float64),
-        "low": pl.Series(predictions["low"], dtype=pl.Float64),
-        "high": pl.Series(predictions["high"], dtype=pl.Float64),
-        "warnings": pl.Series(warnings, dtype=pl.String),
-        "error": pl.Series(errors, dtype=pl.String),
+        name: pl.Series(values, nan_to_null=True)
+        for name, values in zip(("estimate", "low", "high"), numbers, strict=True)
     }
+    added["warnings"] = _sparse(warnings, len(table))
+    added["error"] = _sparse({row: failure["message"] for row, failure in failed.items()}, len(table))
     names = _as_text(pl.Series([_free_name(name, table, added) for name in table.names], dtype=pl.String))
     columns = [*(column.series() for column in table.columns.values()), *added.values()]
     # The header goes as a row of its own, since guarding two names may make them one.
     header = pl.DataFrame({str(position): [name] for position, name in enumerate([*names, *added])})
     body = pl.DataFrame({str(position): _as_text(series) for position, series in enumerate(columns)})
-    return (header.write_csv(include_header=False) + body.write_csv(include_header=False)).encode()
+    written = io.BytesIO()
+    for frame in (header, body):
+        frame.write_csv(written, include_header=False)
+    return written.getvalue()
+
+
+def _sparse(texts: dict[int, str], length: int) -> pl.Series:
+    rows = sorted(texts)
+    return pl.repeat(None, length, dtype=pl.String, eager=True).scatter(rows, [texts[row] for row in rows])
 
 
 def _free_name(name: str, table: Table, added: dict[str, pl.Series]) -> str:

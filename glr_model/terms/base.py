@@ -1,13 +1,22 @@
 """The contract between a term and the code that fits, predicts and stores it."""
 
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
 
 from ..features import Schema
 from ..frozen import Floats, Frozen
 from ..sales import Inputs
 
 Effect = Callable[[Inputs], Floats]
+
+
+class ByFeature(NamedTuple):
+    slots: Sequence[int]
+    effects: Effect  # shape (slots, n)
+    categorical: bool = False
 
 
 class Term(Frozen):
@@ -22,11 +31,6 @@ class Term(Frozen):
     def width(self) -> int:
         """The number of columns, and so of weights."""
 
-    @property
-    def is_additive(self) -> bool:
-        """Whether each column depends on one feature only. Saying so lets an explanation do half the work."""
-        return False
-
     @abstractmethod
     def columns(self, inputs: Inputs) -> Floats:
         """Shape (width, n)."""
@@ -38,3 +42,18 @@ class Term(Frozen):
     def effect(self, weights: Floats) -> Effect:
         """The function x ↦ h(x)ᵀw over these columns. Override it to fold the weights into a table."""
         return lambda inputs: weights @ self.columns(inputs)
+
+    def by_feature(self, weights: Floats) -> ByFeature | None:
+        """The effect split by feature, if no column mixes features. It spares an explanation a search."""
+        return None
+
+
+class AdditiveTerm(Term):
+    """A term whose effect is always a sum over features."""
+
+    @abstractmethod
+    def by_feature(self, weights: Floats) -> ByFeature: ...
+
+    def effect(self, weights: Floats) -> Effect:
+        effects = self.by_feature(weights).effects
+        return lambda inputs: np.add.reduce(effects(inputs))

@@ -8,10 +8,10 @@ import numpy as np
 from ..features import Schema
 from ..frozen import Array, Floats, Integers
 from ..sales import Inputs, Sales
-from .base import Effect, Term
+from .base import AdditiveTerm, ByFeature
 
 
-class Categories(Term):
+class Categories(AdditiveTerm):
     """Columns 1[level] − share(level), so that each category's effect averages zero over the training rows.
 
     An unseen or unknown level has all columns zero, and so gets that average.
@@ -25,10 +25,6 @@ class Categories(Term):
     def learn(cls, schema: Schema, sales: Sales, slots: tuple[int, ...]) -> "Categories":
         counts = [level_counts(sales, slot, len(schema.categorical[slot].levels)) for slot in slots]
         return cls(slots=slots, shares=tuple(count / (count.sum() or 1.0) for count in counts))
-
-    @property
-    def is_additive(self) -> bool:
-        return True
 
     @property
     def width(self) -> int:
@@ -51,7 +47,7 @@ class Categories(Term):
             block[codes[seen], seen] += 1
         return columns
 
-    def effect(self, weights: Floats) -> Effect:
+    def by_feature(self, weights: Floats) -> ByFeature:
         # Two zeros go before each category's effects, where the codes MISSING and UNSEEN land.
         table = np.concatenate(
             [
@@ -61,7 +57,7 @@ class Categories(Term):
         )
         offsets = (self._starts + 2 * np.arange(1, len(self.slots) + 1))[:, None]
         slots = np.array(self.slots)
-        return lambda inputs: np.add.reduce(table.take(inputs.codes.take(slots, axis=0) + offsets))
+        return ByFeature(self.slots, lambda inputs: table.take(inputs.codes.take(slots, axis=0) + offsets), True)
 
     @cached_property
     def _starts(self) -> Integers:

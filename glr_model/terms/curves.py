@@ -9,7 +9,7 @@ import numpy as np
 from ..features import Feature, Schema
 from ..frozen import Array, Floats, Integers
 from ..sales import Inputs
-from .base import Effect, Term
+from .base import AdditiveTerm, ByFeature
 
 
 class _Pieces(NamedTuple):
@@ -21,7 +21,7 @@ class _Pieces(NamedTuple):
     shape: Floats  # (3, pieces) origin, length and damping: t = (x − origin) / length, before it is damped
 
 
-class Curves(Term):
+class Curves(AdditiveTerm):
     """Beyond its last knot a curve carries on along the chord from an inner knot, levelling off as it goes.
 
     The last piece alone rests on too few sales to extend, and no trend in prices holds for ever.
@@ -53,9 +53,9 @@ class Curves(Term):
         columns[self._pieces.second[piece], rows] = position
         return columns
 
-    def effect(self, weights: Floats) -> Effect:
+    def by_feature(self, weights: Floats) -> ByFeature:
         table = self.table(weights)
-        return lambda inputs: np.add.reduce(heights(table, *self.locate(inputs)))
+        return ByFeature(self.slots, lambda inputs: heights(table, *self.locate(inputs)))
 
     def table(self, weights: Floats) -> Floats:
         """Each piece's height at t = 0 and its rise, for `heights`."""

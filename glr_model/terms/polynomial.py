@@ -13,7 +13,7 @@ import numpy as np
 from ..features import Schema
 from ..frozen import Floats, Integers
 from ..sales import Inputs
-from .base import Term
+from .base import ByFeature, Term
 from .scaling import Scaling
 
 # The slots multiplied together, in order and with repeats: (0, 0, 2) is x₀²·x₂.
@@ -27,10 +27,6 @@ class Polynomial(Term):
     scaling: Scaling
     degree: int
     interactions: bool = False
-
-    @property
-    def is_additive(self) -> bool:
-        return not self.interactions
 
     @property
     def width(self) -> int:
@@ -51,6 +47,15 @@ class Polynomial(Term):
             for start in range(count, len(columns), count):
                 np.multiply(columns[start - count : start], scaled, out=columns[start : start + count])
         return columns
+
+    def by_feature(self, weights: Floats) -> ByFeature | None:
+        if self.interactions:
+            return None
+        count = len(self.scaling.centres)
+        return ByFeature(
+            range(count),
+            lambda inputs: (weights[:, None] * self.columns(inputs)).reshape(self.degree, count, -1).sum(0),
+        )
 
     def names(self, schema: Schema) -> list[str]:
         return [

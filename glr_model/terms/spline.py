@@ -9,7 +9,7 @@ import numpy as np
 from ..features import Schema
 from ..frozen import Array, Floats, Integers
 from ..sales import Inputs
-from .base import Effect, Term
+from .base import AdditiveTerm, ByFeature
 
 
 class _Pieces(NamedTuple):
@@ -22,7 +22,7 @@ class _Pieces(NamedTuple):
     coefficients: Floats  # (powers of t, 4, pieces)
 
 
-class Splines(Term):
+class Splines(AdditiveTerm):
     """Each feature's B-splines, less the first, which the intercept makes redundant."""
 
     kind: Literal["splines"] = "splines"
@@ -30,10 +30,6 @@ class Splines(Term):
     degrees: tuple[int, ...]
     means: Array  # what an unknown value is taken as
     through_origin: bool = False
-
-    @property
-    def is_additive(self) -> bool:
-        return True
 
     @property
     def width(self) -> int:
@@ -49,15 +45,15 @@ class Splines(Term):
     def columns(self, inputs: Inputs) -> Floats:
         return self._basis(inputs.numbers) - self._baseline
 
-    def effect(self, weights: Floats) -> Effect:
+    def by_feature(self, weights: Floats) -> ByFeature:
         table = (self._pieces.coefficients * np.append(weights, 0.0)[self._pieces.columns]).sum(axis=1)
-        baseline = float(weights @ self._baseline[:, 0])
+        baselines = np.add.reduceat(weights[:, None] * self._baseline, np.cumsum([0, *self._widths[:-1]]))
 
-        def effect(inputs: Inputs) -> Floats:
+        def effects(inputs: Inputs) -> Floats:
             piece, position = self._locate(inputs.numbers)
-            return np.add.reduce(_horner(table.take(piece, axis=-1), position)) - baseline
+            return _horner(table.take(piece, axis=-1), position) - baselines
 
-        return effect
+        return ByFeature(range(len(self.knots)), effects)
 
     def _basis(self, numbers: Floats) -> Floats:
         basis = np.zeros((self.width + 1, numbers.shape[1]))

@@ -7,18 +7,14 @@ import numpy as np
 from ..features import Schema
 from ..frozen import Floats
 from ..sales import Inputs
-from .base import Term
+from .base import AdditiveTerm, ByFeature
 
 
-class Unknown(Term):
+class Unknown(AdditiveTerm):
     """Columns 1[x is unknown]: whether a value was recorded often says something of the house."""
 
     kind: Literal["unknown"] = "unknown"
     slots: tuple[int, ...]
-
-    @property
-    def is_additive(self) -> bool:
-        return True
 
     @property
     def width(self) -> int:
@@ -26,6 +22,9 @@ class Unknown(Term):
 
     def columns(self, inputs: Inputs) -> Floats:
         return np.isnan(inputs.numbers.take(self.slots, axis=0)).astype(np.float64)
+
+    def by_feature(self, weights: Floats) -> ByFeature:
+        return ByFeature(self.slots, lambda inputs: weights[:, None] * self.columns(inputs))
 
     def names(self, schema: Schema) -> list[str]:
         return [f"unknown({schema.numeric[slot].name})" for slot in self.slots]

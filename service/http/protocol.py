@@ -5,15 +5,15 @@ metrics and the log together.
 """
 
 import asyncio
-from typing import Any
+from typing import Any, cast
 
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 
 class OnePacketProtocol(HttpToolsProtocol):
     def connection_made(self, transport: Any) -> None:
-        self._joining: Any = _Joining(transport)
-        super().connection_made(self._joining)
+        self._joining = _Joining(transport)
+        super().connection_made(cast(asyncio.Transport, self._joining))
 
     def on_response_complete(self) -> None:
         # A reply to HEAD has no body to wait for.

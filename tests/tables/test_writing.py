@@ -1,6 +1,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 
 from glr_model.tables.reading import read_table
@@ -8,18 +9,17 @@ from glr_model.tables.writing import scored_csv
 from tests.tables.helpers import text
 
 
-def scored(source, **details):
+def scored(source, warned=None, failed=None):
     table = read_table(source)
-    ones = [1.5] * len(table)
-    data = scored_csv(table, {"value": ones, "low": ones, "high": [None] * len(table)} | details)
+    data = scored_csv(table, np.array([[1.5], [1.5], [np.nan]]).repeat(len(table), axis=1), warned or {}, failed or {})
     return list(csv.reader(io.StringIO(data.decode(), newline="")))
 
 
 def test_rows_come_back_as_they_were_written():
     rows = scored(
         text('zip;price\n02139;"1.033,50 €"\n07030;\n'),
-        warnings=[[{"code": "a", "message": "One."}, {"code": "b", "message": "Two."}], None],
-        error=[None, {"code": "c", "field": None, "message": "Bad."}],
+        warned={0: [{"code": "a", "message": "One."}, {"code": "b", "message": "Two."}]},
+        failed={1: {"code": "c", "field": None, "message": "Bad."}},
     )
     assert rows == [
         ["zip", "price", "estimate", "low", "high", "warnings", "error"],
