@@ -1,12 +1,20 @@
 """Two servers on one S3 bucket."""
 
+import io
+import json
 import os
 import shutil
 import signal
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
+import polars as pl
 import pytest
+from obstore.store import S3Store
 
+import glr_model
 from tests.service.servers import SALES, SLOW_FIT, Minio, Server, as_csv, eventually, refusal
 
 
@@ -75,3 +83,21 @@ def test_loaded_models_outlast_the_store(replicas, s3, model_file):
     s3.start()
     assert first.put("/models/lasting/file", content=model_file).json()["version"] == 2
     eventually(lambda: second.predict("lasting").json()["version"] == 2, seconds=5)
+
+
+@pytest.mark.parametrize("address", ["sales", "sales/*"])
+def test_files_on_s3_are_streamed_into_a_fit(s3, tmp_path, address):
+    bucket = S3Store("models", client_options={"allow_http": True}, config=_client_settings(s3))
+    frame, parquet = pl.DataFrame(SALES), io.BytesIO()
+    frame[:120].write_parquet(parquet)
+    bucket.put("sales/a.parquet", parquet.getvalue())
+    bucket.put("sales/b.csv", frame[120:].write_csv().encode())
+    bucket.put("sales-of-cars/c.csv", b"wheels,price\n4,9000\n")
+    command = [Path(sys.executable).with_name("glr"), "fit", f"s3://models/{address}", "--target=price", "--json"]
+    printed = subprocess.check_output([*command, "--feature-map=linear"], cwd=tmp_path, env=s3.environment)
+    whole = glr_model.fit(SALES, target="price", feature_map="linear")
+    assert json.loads(printed)["train"] == pytest.approx(whole.card["train"])
+
+
+def _client_settings(s3):
+    return {name.lower(): value for name, value in s3.environment.items() if name != "AWS_ALLOW_HTTP"}
