@@ -97,7 +97,13 @@ def _type(feature: Reply, reply: Reply) -> str:
 def left_out(reply: Reply) -> Blocks:
     yield Grid(["Ignored column", "Why"], [[each["name"], each["reason"]] for each in reply.get("ignored", [])])
     yield Grid([">Rows left out", "Why", "Which (from 0)"], map(_exclusion, reply["excluded"]))
-    yield "\n".join(f"Warning: {notice['message']}" for notice in reply.get("warnings", []))
+    yield "\n".join(map(_warning, reply.get("warnings", [])))
+
+
+def _warning(notice: Reply) -> str:
+    count = notice.get("count")
+    rows = f" ({count:,} {'row' if count == 1 else 'rows'})" if count else ""
+    return f"Warning{rows}: {notice['message']}"
 
 
 def _exclusion(excluded: Reply) -> list[str]:
