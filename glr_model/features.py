@@ -1,22 +1,27 @@
 """What a model knows of the columns that it was fitted on."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
-from .frozen import Frozen
+from .frozen import Frozen, Integers
 from .tables.spelling import Spelling
 
 FeatureType = Literal["number", "category", "zip", "date", "latitude", "longitude", "x", "y"]
 CATEGORICAL_TYPES = ("category", "zip")
-COORDINATE_TYPES = ("latitude", "longitude", "x", "y")
 
 
 def name_key(name: str) -> str:
     """Column names match ignoring case, and spaces around or doubled within them."""
     return " ".join(name.split()).casefold()
+
+
+def name_ranks(features: "Sequence[Feature]") -> Integers:
+    """Each one's place in the alphabet: for whatever needs an order, and must not take that of a file's columns."""
+    return np.argsort(np.argsort([name_key(feature.name) for feature in features]))
 
 
 class Feature(Frozen):

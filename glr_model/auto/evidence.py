@@ -17,6 +17,8 @@ _FAMILY_SAY = 10.0
 _GUESS_SAY = 1.5
 # Per sale. It keeps dependent columns solvable, and is too small to show in a fit without noise.
 _LEAST_PENALTY = 1e-11
+# With more weights than sales the penalty alone settles some of them, and rounding must not have a say.
+_LEAST_PENALTY_OF_FEW = 1e-6
 
 
 @dataclass(frozen=True)
@@ -71,8 +73,10 @@ def _pooled(sizes: Floats, freedoms: Floats, families: Integers, guesses: Floats
 def _penalties(design: Design, gram: Gram, strengths: Floats) -> Floats:
     # Rounding in the sums is magnified by the square of a shape's basis.
     magnified = np.array([max(np.abs(shape.basis).max() ** 2, 1.0) for shape in design.shapes])
-    floored = np.maximum(1 / strengths, _LEAST_PENALTY * gram.products[0, 0] * magnified)
-    return np.repeat(np.where(np.isinf(strengths), 0.0, floored), [shape.basis.shape[1] for shape in design.shapes])
+    widths = [shape.basis.shape[1] for shape in design.shapes]
+    least = np.maximum(_LEAST_PENALTY * magnified, _LEAST_PENALTY_OF_FEW * (sum(widths) > gram.count + 0.5))
+    floored = np.maximum(1 / strengths, least * gram.products[0, 0])
+    return np.repeat(np.where(np.isinf(strengths), 0.0, floored), widths)
 
 
 def _solve(products: Floats, penalties: Floats) -> tuple[Floats, Floats]:

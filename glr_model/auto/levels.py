@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..features import Schema
+from ..features import Schema, name_ranks
 from ..frozen import Floats, Integers
 from ..predictor import Predictor
 from ..sales import Sales
@@ -17,7 +17,7 @@ _ROUNDS = 8
 def narrow_and_wide(schema: Schema) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """The slots of the narrowest categories that together fit in the Gram matrix, and of the others."""
     sizes = np.array([len(feature.levels) for feature in schema.categorical], dtype=int)
-    order = np.argsort(sizes, kind="stable")
+    order = np.lexsort((name_ranks(schema.categorical), sizes))
     fits = np.cumsum(sizes[order]) <= _MOST_COLUMNS
     return tuple(order[fits].tolist()), tuple(order[~fits].tolist())
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.spatial import KDTree
 
-from ..features import Schema
+from ..features import Schema, name_ranks
 from ..frozen import Floats, Integers
 from ..sales import Sales
 from ..terms import Neighbours
@@ -101,7 +101,7 @@ def _profiler(schema: Schema, additive: Additive, sales: Sales) -> Profiler | No
     order = np.argsort(-additive.curve_spreads(), kind="stable")[:_MOST_NUMBERS]
     scales = [additive.scales[index] for index in order]
     levels = [len(feature.levels) for feature in schema.categorical]
-    slots = sorted(range(len(levels)), key=lambda slot: -levels[slot])[:_MOST_CATEGORIES]
+    slots = np.lexsort((name_ranks(schema.categorical), np.negative(levels)))[:_MOST_CATEGORIES].tolist()
     # A level stands for a place only if its sales fill a good part of a patch.
     key = next((slot for slot in slots if levels[slot] * _PATCH <= 4 * len(sales)), None)
     profiler = Profiler(

@@ -135,7 +135,7 @@ def _expansion(schema: Schema, sales: Sales, feature_map: NamedMap, intercept: b
 
 def _projections(schema: Schema, sales: Sales, feature_map: ProjectionsMap, seed: int) -> Projections:
     if feature_map.vectors is None:
-        return Projections.drawn(sales, feature_map.activation, feature_map.count or 0, seed)
+        return Projections.drawn(schema, sales, feature_map.activation, feature_map.count or 0, seed)
     if any(len(vector) != len(schema.numeric) for vector in feature_map.vectors):
         names = ", ".join(quoted(feature.name) for feature in schema.numeric[:20])
         raise InvalidOption(

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema
+from ..features import Schema, name_ranks
 from ..frozen import Array, Floats
 from ..sales import Inputs, Sales
 from .base import Term
@@ -37,7 +37,7 @@ class Projections(Term):
         return cls(activation=activation, scaling=raw, directions=vectors, offsets=np.zeros(len(vectors)))
 
     @classmethod
-    def drawn(cls, sales: Sales, activation: Activation, count: int, seed: int) -> "Projections":
+    def drawn(cls, schema: Schema, sales: Sales, activation: Activation, count: int, seed: int) -> "Projections":
         means, deviations = moments(sales)
         scaling = Scaling(means=means, centres=means, scales=np.where(deviations > 0, deviations, np.abs(means) + 1))
         dimensions = len(means)
@@ -55,6 +55,7 @@ class Projections(Term):
         else:
             # Each curve bends at a random place among the data.
             offsets = -(directions * random.normal(size=directions.shape)).sum(axis=1)
+        directions = directions[:, name_ranks(schema.numeric)]
         return cls(activation=activation, scaling=scaling, directions=directions, offsets=offsets)
 
     @property

@@ -60,3 +60,13 @@ def test_repeat_sales_of_a_property_are_held_out_together():
     model = glr_model.fit(columns | {"home": home, "price": price}, target="price", group="home")
     # The features say nothing of a new property, however well they identify an old one.
     assert model.card["held_out"]["rmsle"] > 0.9 * np.std(np.log(price))
+
+
+def test_rounding_has_no_say_where_weights_outnumber_sales():
+    random = np.random.default_rng(8)
+    table = {name: np.array(values) for name, values in made_up_sales(28, seed=8).items()}
+    table |= {"lat": 47 + random.random(28), "long": -122 + random.random(28)}
+    table |= {"style": random.choice([*"abcd"], 28), "age": random.integers(0, 90, 28)}
+    few = {name: values[:8] for name, values in table.items()}
+    first, second = (glr_model.fit(each, target="price") for each in (few, dict(reversed(few.items()))))
+    np.testing.assert_allclose(second.predict(table).value, first.predict(table).value, rtol=1e-9)

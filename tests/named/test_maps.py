@@ -180,3 +180,9 @@ def test_a_date_is_a_trend_in_days():
 def test_a_map_that_cannot_be_fitted_says_why(feature_map, error, message):
     with pytest.raises(error, match=message):
         glr_model.fit(made_up_sales(), target="price", feature_map=feature_map)
+
+
+def test_drawn_projections_do_not_depend_on_the_order_of_the_columns():
+    sales, options = made_up_sales(60), {"target": "price", "feature_map": {"kind": "projections", "count": 8}}
+    first, second = (glr_model.fit(table, **options) for table in (sales, dict(reversed(sales.items()))))
+    assert second.predict(sales).value == pytest.approx(first.predict(sales).value, rel=1e-9)
