@@ -17,7 +17,7 @@ from .design import Design, Shape
 from .evidence import Tuning, solve, tune
 from .levels import level_shapes, narrow_and_wide, plus_wide
 from .location import learn_location
-from .trust import LENIENT, STRICT, Trust
+from .trust import LENIENT, STRICT, Trust, freaks
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Additive:
         settings.check(design)
         # An untransformed target is asked for its mean, which trimming would bias.
         strictness = STRICT if settings.log_target else LENIENT
-        target, weight, known = sales.target, sales.weight, None
+        target, weight, known = sales.target, sales.weight * ~freaks(sales.target), None
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
         for rounds in (20, 10) if design.width < 100 else (4, 3):
             gram = design.gram(sales.inputs, target, weight, len(sales))

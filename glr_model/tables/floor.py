@@ -24,8 +24,9 @@ def price_floor(target: Feature, prices: Floats) -> float | None:
     positive = prices[prices > 0]
     if len(positive) < 3:
         return None
-    # Most rows may be token amounts, so those are set aside before the median is taken.
-    median = np.median(positive[positive > np.quantile(positive, 0.9) / 1000])
+    # Most rows may be token amounts, so those are set aside before the median is taken. The yardstick is never
+    # the dearest sale, which may be a slip.
+    median = np.median(positive[positive > np.quantile(positive, 0.9, method="lower") / 1000])
     floor = float(f"{median * _SHARE_OF_MEDIAN:.2g}")
     named = any(hint in word for word in words(target.name) for hint in _PRICE_WORDS)
     allowed = _MOST_NEAR_FLOOR.get((named, bool(median >= _LEAST_WHOLE_PRICE)))

@@ -99,3 +99,13 @@ def test_the_limit_on_weights_is_kept():
 def test_with_no_intercept_the_line_passes_through_the_origin():
     model = glr_model.fit({"sqft": [10, 11, 12, 13], "price": [130, 133, 136, 139]}, target="price", intercept=False)
     assert model.predict({"sqft": [0]}).value == pytest.approx(0, abs=1e-9)
+
+
+@pytest.mark.parametrize("count", [8, 15, 60])
+@pytest.mark.parametrize("discount", [0, 300])
+def test_one_price_a_thousand_times_too_high_barely_moves_the_estimates(count, discount):
+    sqft = np.linspace(1000, 3000, count)
+    price = 50 + 0.15 * sqft + np.random.default_rng(0).normal(0, 5, count) - discount
+    price[count // 2] = 350_000
+    model = glr_model.fit({"sqft": sqft, "y": price}, target="y")
+    assert model.predict({"sqft": [1200, 2800]}).value + discount == pytest.approx([230, 470], abs=15)

@@ -68,3 +68,8 @@ def test_only_plain_tokens_are_excluded(target, values, count):
 def test_real_markets_have_a_floor_and_no_sale_under_it(data_dir, market, target):
     prices = pd.read_csv(data_dir / "markets" / f"{market}.csv", usecols=[target])[target]
     assert 0 < inspected(target, prices)["price_floor"] < prices.min()
+
+
+@pytest.mark.parametrize("count", [4, 8, 11])
+def test_one_price_in_the_wrong_unit_does_not_put_the_others_under_the_floor(count):
+    assert excluded_rows(inspected("price", [*np.linspace(200, 400, count - 1), 2_500_000])) == 0
