@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .features import Schema
+from .fitted import LARGEST_ESTIMATE
 from .frozen import Array, Floats, Frozen, Integers
 from .predictor import Predictor
 from .sales import UNSEEN, Inputs, Sales
@@ -73,11 +74,16 @@ class Attribution(Frozen):
         return {parts.names[part]: steps[part] for part in np.argsort(-self.variances, kind="stable")}
 
 
+def reference_houses(schema: Schema, count: int) -> Inputs:
+    """Copies of a house with every number at its median, and the average effect of every category."""
+    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
+    return Inputs(medians.repeat(count, axis=1), np.full((len(schema.categorical), count), UNSEEN))
+
+
 @np.errstate(over="ignore", invalid="ignore")
 def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -> tuple[float, Floats]:
     """The reference house's estimate, and the steps from it, shape (parts, n)."""
-    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
-    reference = Inputs(medians, np.full((len(schema.categorical), 1), UNSEEN))
+    reference = reference_houses(schema, 1)
     steps, mixed = np.zeros((len(parts.names), len(inputs))), []
     for term, weights in zip(predictor.terms, predictor.weights, strict=True):
         if (split := term.by_feature(weights)) is None:
@@ -104,7 +110,12 @@ def _steps_both_ways(parts: Parts, predictor: Predictor, reference: Inputs, inpu
     numbers = np.where(changed[parts.of_numbers], inputs.numbers[:, None], reference.numbers[:, None])
     codes = np.where(changed[parts.of_codes], inputs.codes[:, None], reference.codes[:, None])
     out, back = predictor(Inputs(numbers.reshape(-1, size), codes.reshape(-1, size))).reshape(2, count + 1, -1)
-    return np.diff(out - back, axis=0) / 2
+    steps = np.diff(out - back, axis=0) / 2
+    # A map can overflow on a house that is half one and half the other. Its numbers then share the change equally.
+    lost = ~(np.abs(steps) < LARGEST_ESTIMATE).all(axis=0)
+    numeric = np.isin(np.arange(count), parts.of_numbers)
+    steps[:, lost] = np.outer(numeric / max(numeric.sum(), 1), (out[-1] - out[0])[lost])
+    return steps
 
 
 def _blocks(length: int, size: int) -> list[slice]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .attribution import Attribution, Parts
 from .features import Schema
+from .fitted import LARGEST_LOG
 from .frozen import Array, ArrayWithGaps, Floats, Frozen, Integers
 from .predictor import Predictor
 from .results import Comparable
@@ -59,7 +60,7 @@ class KeptSales(Frozen):
         """Nearest first. The adjusted price is the sale's own, moved by the difference in the estimates."""
         nearest, distances = self._nearest(inputs, min(count, len(self.prices)))
         prices, change = self.prices[nearest], fitted[:, None] - self.fitted[nearest]
-        adjusted = prices * np.exp(np.minimum(change, 300)) if log_target else prices + change
+        adjusted = prices * np.exp(np.minimum(change, LARGEST_LOG)) if log_target else prices + change
         described = {sale: self._describe(schema, sale) for sale in np.unique(nearest).tolist()}
         return [
             [

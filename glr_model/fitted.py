@@ -14,8 +14,10 @@ from .results import Notice
 # Told the share of the work that is done, from 0 to 1, and what is being done now.
 Progress = Callable[[float, str], None]
 
+# Errors must still be finite when squared and added up.
+LARGEST_ESTIMATE = 1e140
 # exp() of anything beyond this would overflow once squared in a metric.
-_LARGEST_LOG = 300.0
+LARGEST_LOG = 300.0
 
 
 def no_progress(share: float, step: str) -> None:
@@ -34,7 +36,7 @@ class Estimator(Frozen):
 
     def to_target(self, fitted: Floats) -> Floats:
         """From the fitted scale to the target's unit. For a log target this gives the median."""
-        return np.exp(np.minimum(fitted, _LARGEST_LOG)) if self.log_target else fitted
+        return np.exp(np.minimum(fitted, LARGEST_LOG)) if self.log_target else fitted
 
     def to_mean(self, fitted: Floats, spread: Floats) -> Floats:
         if not self.log_target:

@@ -12,7 +12,7 @@ from .cautions import Cautions, Flag
 from .comparables import KeptSales
 from .errors import InvalidOption, InvalidRows, RowError
 from .features import Schema
-from .fitted import Estimator
+from .fitted import LARGEST_ESTIMATE, LARGEST_LOG, Estimator
 from .frozen import Floats, Integers
 from .limits import Limits
 from .options import PredictOptions
@@ -24,8 +24,6 @@ from .sales import Inputs
 from .tables.source import past_limit
 
 _SIDES = np.array([[0.0], [-1.0], [1.0]])
-# Errors must still be finite when squared and added up.
-_LARGEST_ESTIMATE = 1e140
 
 
 @dataclass
@@ -59,7 +57,9 @@ class Pricer:
         is_median = estimator.log_target and options.estimate != "mean"
         if estimator.log_target and not is_median:
             numbers[0] = estimator.to_mean(fitted, spread)
-        if doubts and len(lost := np.flatnonzero(~(np.abs(numbers) < _LARGEST_ESTIMATE).all(axis=0))):
+        # Values that are each within the data can overflow together, so every row is checked, by one quick sum.
+        sound = np.vdot(numbers, numbers) < LARGEST_ESTIMATE**2
+        if not sound and len(lost := np.flatnonzero(~(np.abs(numbers) < LARGEST_ESTIMATE).all(axis=0))):
             errors = errors + [_overflow(row, flags) for row in lost.tolist()]
             if not partial:
                 raise InvalidRows.listing(errors)
@@ -88,9 +88,10 @@ class Pricer:
         baseline, rate = np.where(np.isnan(answer.value), np.nan, start), np.ones(len(fitted))
         if self.estimator.log_target:
             # value − baseline, shared in proportion to the contributions to its logarithm.
-            change = fitted - start
-            baseline = answer.value * np.exp(np.minimum(-change, 300))
-            rate = baseline * np.where(change == 0, 1.0, np.expm1(np.minimum(change, 300)) / change)
+            change, held = fitted - start, np.minimum(fitted, LARGEST_LOG) - start
+            baseline = answer.value * np.exp(np.minimum(-held, LARGEST_LOG))
+            gain = np.where(np.abs(held) < 1, baseline * np.expm1(held), answer.value - baseline)
+            rate = np.where(change == 0, baseline, gain / change)
         rate[np.isnan(baseline)] = np.nan
         answer.baseline = baseline
         answer.contributions = {name: amount * rate for name, amount in amounts.items()}
@@ -132,7 +133,7 @@ def _overflow(row: int, flags: list[Flag]) -> RowError:
         (notice["field"] for notice, rows in flags if notice["code"] == "out_of_range" and _has(rows, row)),
         None,
     )
-    message = "A value is so far outside the training data that the estimate overflows. Check its unit."
+    message = "This row is so far outside the training data that the estimate overflows. Check its units."
     return RowError(row=row, field=field, code="invalid_value", message=message)
 
 

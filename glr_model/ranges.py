@@ -62,7 +62,9 @@ class Ranges(Frozen):
         # A bin has enough errors that a row's own barely moves its σ, which would flatter its score.
         bins = np.linspace(0, len(order), min(max(len(order) // 150, 1), 10) + 1).astype(int)
         counts = np.maximum(np.diff(bins), 1)
-        totals = np.append(0.0, np.cumsum(sizes))
+        # One wild miss must not widen the ranges of its whole bin, at the cost of the others'.
+        large = np.partition(sizes, rank := len(sizes) * 19 // 20)[rank] if len(sizes) else 0.0
+        totals = np.append(0.0, np.cumsum(np.minimum(sizes, 10 * large or np.inf)))
         spreads = np.diff(totals[bins]) / counts
         spreads = np.maximum(spreads, spreads.max() * 1e-3 or 1e-300)
         centres = np.append(estimates[order], 0.0)[(bins[:-1] + bins[1:]) // 2]

@@ -160,6 +160,23 @@ def test_an_estimate_that_overflows_is_an_error():
     assert refusal.value.errors[0]["field"] == "x"
 
 
+def test_values_within_the_data_that_overflow_together_are_an_error():
+    x, gap = np.linspace(0, 3000, 30), np.arange(30) % 3
+    feature_map = {"kind": "projections", "activation": "exp", "vectors": [[1.0, -1.0]]}
+    model = glr_model.fit({"a": x + gap, "b": x, "y": np.exp(-gap)}, target="y", feature_map=feature_map)
+    assert model.card["importance"] == pytest.approx({"a": 0.5, "b": 0.5})
+    with pytest.raises(InvalidRows, match="overflows"):
+        model.predict([{"a": 10, "b": 2000}])
+
+
+def test_one_wild_miss_leaves_the_ranges_even():
+    random = np.random.default_rng(0)
+    sqft, noise = random.uniform(1000, 3000, 900), random.normal(0, 10, 900)
+    table = {"sqft": sqft, "lot": np.append(1e6, random.normal(size=899)), "price": 0.15 * sqft + noise}
+    answer = glr_model.fit(table, target="price", feature_map="linear").predict(table)
+    assert answer.high - answer.value == pytest.approx(1.645 * 10, rel=0.25)
+
+
 @pytest.mark.parametrize(
     ("table", "options", "error", "message"),
     [

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from ..errors import GLRError
+from ..fitted import LARGEST_LOG
 from ..frozen import Floats
 from ..limits import Limits
 from ..named.design import Design
@@ -20,7 +21,6 @@ from .summaries import CellSummaries
 Estimates = Callable[[Sales], Floats]
 
 BLOCK_ROWS = 2048
-_LARGEST_LOG = 300.0
 # A resample costs about width³. Wide maps average over so many weights that they need few resamples.
 _RESAMPLING_EFFORT = 2.5e8
 
@@ -59,7 +59,7 @@ class Family:
         if not self._log_target:
             return fitted
         factors = self._mean_factors(fitted, trains)[..., None]
-        return lambda sales: np.exp(np.minimum(fitted(sales), _LARGEST_LOG)) * factors
+        return lambda sales: np.exp(np.minimum(fitted(sales), LARGEST_LOG)) * factors
 
     def _mean_factors(self, fitted: Estimates, trains: list[Cells]) -> Floats:
         """The average of exp(residual) over each refit's own training rows: shape (refits, members)."""
@@ -69,7 +69,7 @@ class Family:
             rows = slice(start, start + BLOCK_ROWS)
             block = self._sales.take(rows)
             weight = chosen[:, self._plan.cell[rows]] * block.weight
-            sums += np.matvec(np.exp(np.minimum(block.target - fitted(block), _LARGEST_LOG)), weight)
+            sums += np.matvec(np.exp(np.minimum(block.target - fitted(block), LARGEST_LOG)), weight)
             totals += weight.sum(axis=1, keepdims=True)
         return sums / totals
 

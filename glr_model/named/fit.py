@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from ..fitted import Estimator, Fit, Progress
+from ..fitted import LARGEST_LOG, Estimator, Fit, Progress
 from ..limits import Limits
 from ..options import EstimatorOptions, NamedMap
 from ..parallel import map_reduce
@@ -63,7 +63,7 @@ def fit_named(
 
     mean_factor = 1.0
     if log_target:
-        residuals = np.minimum(sales.target - predictor(sales.inputs), 300)
+        residuals = np.minimum(sales.target - predictor(sales.inputs), LARGEST_LOG)
         mean_factor = np.average(np.exp(residuals), weights=sales.weight)
     estimator = Estimator(
         predictor=predictor, ranges=ranges, log_target=log_target, mean_factors=np.array([mean_factor])

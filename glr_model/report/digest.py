@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..attribution import Attribution, Parts
+from ..attribution import Attribution, Parts, reference_houses
 from ..evaluation.ratios import ratio_figures
 from ..features import Schema
 from ..fitted import Fit
 from ..frozen import Array, Floats, Frozen, Integers
 from ..predictor import Predictor
-from ..sales import UNSEEN, Inputs, Sales, Training
+from ..sales import Sales, Training
 from .bins import FEWEST_SALES, FIGURES, Errors, bin_numbers, trimmed_ends
 
 MOST_FEATURES = 50  # of numbers, and again of categories
@@ -102,12 +102,6 @@ class Digest(Frozen):
             )
         ):
             raise ValueError("the digest does not suit the schema")
-
-
-def reference_houses(schema: Schema, count: int) -> Inputs:
-    """Copies of a house with every number at its median, and the average effect of every category."""
-    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
-    return Inputs(medians.repeat(count, axis=1), np.full((len(schema.categorical), count), UNSEEN))
 
 
 def _most_important(variances: Floats) -> Integers:

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..features import Feature
 from ..frozen import Floats
+from ..metrics import weighted_median
 from .cells import BLANK_LABEL, level_key, level_text
 from .columns import parse_numbers, read_distinct
 from .rows import Usable
@@ -43,10 +44,7 @@ def _median(values: Floats, weight: Floats | None) -> float:
     if weight is None:
         ordered = np.sort(values)
         return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
-    order = np.argsort(values)
-    total = weight[order].cumsum()
-    below, above = (total.searchsorted(total[-1] / 2, side=side) for side in ("left", "right"))
-    return (values[order[below]] + values[order[min(above, len(values) - 1)]]) / 2
+    return weighted_median(values, weight)
 
 
 def _with_levels(table: Table, feature: Feature, usable: Usable) -> Feature | None:
