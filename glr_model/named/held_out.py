@@ -34,12 +34,16 @@ def held_out_estimates(solution: Solution, ridge: float, sales: Sales, rows: Int
     Leaving a row out scales its residual by 1 / (1 − leverage). That fails for a row which the fit passes
     through, such as a zip code's only sale, and for a property sold twice: those are really refitted.
     """
+    design = solution.design
     sample = sales if len(rows) == len(sales) else sales.take(rows)
     unit = sales.unit[rows]
-    parts = [_residuals_and_leverage(solution, block) for block in sample.blocks(solution.design.block_rows)]
+    parts = [_residuals_and_leverage(solution, block) for block in sample.blocks(design.block_rows)]
     residuals, leverage = np.hstack(parts)
     slack = 1 - np.bincount(unit, sample.weight * leverage)[unit]
     refit = (slack < _LEAST_SLACK) | (sample.inputs.codes < 0).any(axis=0)
+    if not design.intercept and design.schema.categorical:
+        # Levels must then average zero, which leaves even a level's only sale up to its own share of slack.
+        refit |= slack < np.bincount(unit, sample.weight)[unit] / solution.summary.total + _LEAST_SLACK
     if sales.group is not None:
         refit |= np.bincount(unit)[unit] > 1
     estimates = sample.target - residuals / np.where(refit, 1.0, slack)

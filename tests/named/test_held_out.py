@@ -76,3 +76,23 @@ def test_features_that_say_nothing_are_reported():
     assert codes(glr_model.fit(table, target="price", feature_map="linear").card["warnings"]) == [
         "no_better_than_average"
     ]
+
+
+@pytest.mark.parametrize(("intercept", "tolerance"), [(True, 1e-9), (False, 0.25)])
+def test_held_out_error_with_rare_and_nested_levels_is_that_of_separate_fits(intercept, tolerance):
+    """With no intercept it matters a little that a separate fit's levels average zero over other rows."""
+    random = np.random.default_rng(0)
+    table = {
+        "sqft": random.uniform(1000, 3000, 14),
+        "town": np.array([*"aaaaabbbbccccd"]),
+        "street": np.array([*"ppqqrsssstuuvw"]),
+        "price": random.normal(300, 30, 14),
+    }
+    options = {"target": "price", "feature_map": "linear", "intercept": intercept}
+
+    def miss(row):
+        model = glr_model.fit({name: np.delete(values, row) for name, values in table.items()}, **options)
+        return model.predict(table).value[row] - table["price"][row]
+
+    expected = np.mean([miss(row) ** 2 for row in range(14)])
+    assert glr_model.fit(table, **options).card["held_out"]["mse"] == pytest.approx(expected, rel=tolerance)
