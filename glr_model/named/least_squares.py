@@ -11,7 +11,7 @@ rows nor the groups. Where it has many solutions, the one with the least penalty
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import lapack, qr_multiply
 
 from ..frozen import Floats, Mask
 from ..predictor import Predictor
@@ -132,7 +132,7 @@ def level_of(design: Design, summary: Summary) -> Floats:
 def _conventions(design: Design, deviations: Floats, empty: Mask) -> Floats:
     """Equations that settle what no data could: an empty level's weight, and a shift of a whole category.
 
-    The least penalty satisfies them anyway. Stating them lets the usual case be solved without an SVD.
+    The least penalty satisfies them anyway. Stating them gives the usual case full rank, which is quicker.
     """
     unused = np.flatnonzero(empty[design.numeric_width :]) + design.numeric_width
     rows = np.zeros((len(design.indicators) + len(unused), design.width + 1))
@@ -143,17 +143,40 @@ def _conventions(design: Design, deviations: Floats, empty: Mask) -> Floats:
 
 
 def _least_squares(stacked: Floats, tolerance: float) -> tuple[Floats, Floats, Floats]:
-    """For [A | y]: a b that minimises ‖Ab − y‖, F with FFᵀ = (AᵀA)⁺, and a basis of A's null space."""
+    """For [A | y]: a b that minimises ‖Ab − y‖, F with FFᵀ a generalised inverse of AᵀA, and A's null space."""
     width = stacked.shape[1] - 1
     if width == 0:
         return np.empty(0), np.empty((0, 0)), np.empty((0, 0))
     reduced = triangle(np.asfortranarray(stacked))
     matrix, target = reduced[:width, :width], reduced[:width, width]
-    if len(matrix) == width and np.abs(matrix.diagonal()).min() > tolerance:
-        inverse = lapack.dtrtri(matrix)[0]
-        # The Frobenius norm of the inverse bounds the smallest singular value from below.
-        if np.abs(inverse).max() * tolerance < 1 and np.linalg.norm(inverse) * tolerance < 1:
-            return lapack.dtrtrs(matrix, target)[0], inverse, np.empty((width, 0))
+    if len(matrix) == width and (inverse := _sound_inverse(matrix, tolerance)) is not None:
+        return lapack.dtrtrs(matrix, target)[0], inverse, np.empty((width, 0))
+    return _by_pivoting(matrix, target, tolerance) or _by_singular_values(matrix, target, tolerance)
+
+
+def _sound_inverse(upper: Floats, tolerance: float) -> Floats | None:
+    """Of a triangle, if its singular values surely all exceed `tolerance`: the inverse's norm bounds them."""
+    if not upper.size or np.abs(upper.diagonal()).min() <= tolerance:
+        return None
+    inverse = lapack.dtrtri(upper)[0]
+    return inverse if np.abs(inverse).max() * tolerance < 1 and np.linalg.norm(inverse) * tolerance < 1 else None
+
+
+def _by_pivoting(matrix: Floats, target: Floats, tolerance: float) -> tuple[Floats, Floats, Floats] | None:
+    """Several times quicker than the SVD, where some columns plainly make up the rest. None if the rank is in doubt."""
+    rotated, upper, order = qr_multiply(matrix, target, pivoting=True)
+    rank, width = np.count_nonzero(np.abs(upper.diagonal()) > tolerance), len(order)
+    inverse = _sound_inverse(upper[:rank, :rank], tolerance)
+    if inverse is None or np.linalg.norm(upper[rank:, rank:]) > tolerance / 10:
+        return None
+    solved = lapack.dtrtrs(upper[:rank, :rank], np.column_stack([rotated[:rank], upper[:rank, rank:]]))[0]
+    dense, factor, null = np.zeros(width), np.zeros((width, rank)), np.zeros((width, width - rank))
+    dense[order[:rank]], factor[order[:rank]], null[order[:rank]] = solved[:, 0], inverse, -solved[:, 1:]
+    null[order[rank:], np.arange(width - rank)] = 1
+    return dense, factor, null
+
+
+def _by_singular_values(matrix: Floats, target: Floats, tolerance: float) -> tuple[Floats, Floats, Floats]:
     left, singular, right = np.linalg.svd(matrix)
     rank = int((singular > tolerance).sum())
     factor = right[:rank].T / singular[:rank]

@@ -14,6 +14,8 @@ from .design import Design
 # Forming the Gram matrix is several times faster than QR, but its error is this condition number times 1e-16.
 _WORST_GRAM_CONDITION = 1e6
 _FEWEST_VALUES_FOR_GRAM = 20_000
+# Among more levels than this, some rare ones nearly always depend on each other, and the attempt would be wasted.
+_MOST_INDICATORS_FOR_GRAM = 1500
 
 
 @dataclass(frozen=True)
@@ -50,14 +52,14 @@ def summarise(design: Design, sales: Sales) -> Summary:
             parts[:] = [whole]
             yield spread
 
-    root = None
+    root, is_large = None, len(sales) > columns and len(sales) * columns >= _FEWEST_VALUES_FOR_GRAM
     with np.errstate(over="ignore", invalid="ignore"):
-        if len(sales) > columns and len(sales) * columns >= _FEWEST_VALUES_FOR_GRAM:
+        if is_large and design.width - design.numeric_width <= _MOST_INDICATORS_FOR_GRAM:
             root = _root_of_gram(design, sum((part @ part.T for part in deviations()), np.zeros((columns,) * 2)))
         if root is None:
             root = np.empty((0, columns))
             for spread in deviations():
-                root = triangle(np.hstack([root.T, spread]).T)
+                root = _with_rows(root, spread.T)
     whole = parts[0]
     if not (np.abs(root).max() < 1e150 and np.abs(whole.means).max() < 1e150):
         raise InvalidOption(
@@ -102,6 +104,13 @@ def triangle(matrix: Floats) -> Floats:
     """R of the QR decomposition, so RᵀR = matrixᵀmatrix. Overwrites `matrix`."""
     size = min(matrix.shape)
     return np.triu(lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0][:size])
+
+
+def _with_rows(upper: Floats, rows: Floats) -> Floats:
+    """`triangle` of both together, at half the cost once `upper` is square. Overwrites them."""
+    if len(upper) < upper.shape[1] or not len(rows):
+        return triangle(np.hstack([upper.T, rows.T]).T)
+    return lapack.dtpqrt(0, min(len(upper), 32), upper, rows, overwrite_a=True, overwrite_b=True)[0]
 
 
 def _pool(groups: Integers, weight: Floats, values: Floats) -> tuple[Summary, Floats]:
