@@ -48,7 +48,7 @@ def compare(
     winner, baseline_mse = candidates[best], jury.mean(jury.baseline)
     for index in outcomes:
         close = jury.is_close(errors[index], errors[best], lowest=errors[contenders[0]])
-        candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner)
+        candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner, candidates)
     winner["verdict"] = "best"
     if jury.is_worse(jury.baseline, errors[contenders[0]]):
         reason, advice = reasons.reason(candidates, winner, baseline_mse), more_sales(winner)

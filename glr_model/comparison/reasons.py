@@ -1,6 +1,7 @@
 """Saying which candidate to use, and why, in words."""
 
 import math
+from typing import Literal
 
 from ..errors import quoted
 from ..options import AutoMap, NamedMap, PolynomialMap, ProjectionsMap, SplineMap
@@ -25,11 +26,16 @@ def label(feature_map: NamedMap | AutoMap) -> str:
     return feature_map.kind
 
 
-def fault(candidate: Candidate, best: Candidate) -> Judgement:
-    """Of one that loses: too simple if most of its deficit shows even on the sales that it was fitted on."""
-    deficit = (candidate["held_out_mse"] or 0.0) - (best["held_out_mse"] or 0.0)
-    in_training = (candidate["train_mse"] or 0.0) - (best["train_mse"] or 0.0)
-    return "too_simple" if in_training > deficit / 2 else "too_complex"
+def fault(candidate: Candidate, best: Candidate, candidates: list[Candidate]) -> Judgement:
+    """Of one that loses: too simple if most of its deficit shows even on the sales that it was fitted on.
+
+    But not if it is past the turn of its own kind's curve, fitting more closely than their best and predicting worse.
+    """
+    kin = [each for each in candidates if "error" not in each and _kind(each) == _kind(candidate)]
+    turn = min(kin, key=lambda each: each["held_out_mse"] or 0.0)
+    past_the_turn = _excess(candidate, turn, "train_mse") < 0 < _excess(candidate, turn, "held_out_mse")
+    underfits = _excess(candidate, best, "train_mse") > _excess(candidate, best, "held_out_mse") / 2
+    return "too_simple" if underfits and not past_the_turn else "too_complex"
 
 
 def reason(candidates: list[Candidate], best: Candidate, baseline_mse: float) -> str:
@@ -55,6 +61,15 @@ def no_signal(best: Candidate, target: str, baseline_mse: float) -> str:
     if (best["held_out_mse"] or 0.0) > 1.5 * baseline_mse:
         return f"{sentence}, or else even {_name(best)} is too complex for so few sales."
     return f"{sentence}."
+
+
+def _kind(candidate: Candidate) -> str:
+    kind = candidate["feature_map"]["kind"]
+    return "polynomial" if kind in ("linear", "quadratic") else kind
+
+
+def _excess(candidate: Candidate, other: Candidate, figure: Literal["train_mse", "held_out_mse"]) -> float:
+    return (candidate[figure] or 0.0) - (other[figure] or 0.0)
 
 
 def _name(candidate: Candidate) -> str:

@@ -108,3 +108,13 @@ def test_the_plot_shows_the_errors_and_takes_any_column_name(tmp_path):
     assert r"frac{ in $" in (tmp_path / "errors.svg").read_text()
     with pytest.raises(InvalidOption, match=r"\.png"):
         save_plot(comparison, tmp_path / "errors.csv")
+
+
+def test_a_degree_past_the_turn_of_the_curve_is_too_complex_even_if_another_kind_beats_them_all():
+    random = np.random.default_rng(0)
+    a, b = random.uniform(-1, 1, (2, 200))
+    table = {"a": a, "b": b, "y": a + a**2 + 3 * np.cos(4 * a + 4 * b) + random.normal(0, 0.1, 200)}
+    wave = {"kind": "projections", "activation": "cos", "vectors": [[4, 4]]}
+    two, ten, best = glr_model.compare(table, target="y", candidates=[*polynomials([2, 10]), wave])["candidates"]
+    assert ten["held_out_mse"] > two["held_out_mse"] > ten["train_mse"] > 2 * best["held_out_mse"]
+    assert (two["verdict"], ten["verdict"], best["verdict"]) == ("too_simple", "too_complex", "best")
