@@ -25,6 +25,8 @@ _URL = re.compile(r"\s*(?:https?://|www\.)\S", re.IGNORECASE)
 _PADDED_CODE = re.compile(r"0[0-9]{2,}")
 # Among a few counts, these are answers and not accidents.
 _ON_THE_SCALE = re.compile(r"\s*(?:studio|ground|[<>≤≥]=? ?[0-9]+|[0-9]+ ?(?:\+|or more))\s*", re.IGNORECASE)
+# A block, a flat or a house number. Such cells among whole numbers show that they are all labels.
+_LETTERED = re.compile(r"\s*[0-9]+[A-Z]\s*")
 # 1954 to 2064: where a spreadsheet's serial is believable in a column not plainly named as a date.
 _LIKELY_SERIALS = 20_000, 60_000
 
@@ -198,10 +200,13 @@ def _strays_are_few(table: Table, feature: Feature) -> bool:
     known = values[~np.isnan(values)]
     share, kinds = len(problems) / (len(problems) + len(known)), len(set(problems.values()))
     variety = len(np.unique(known))
-    if variety <= 20 and share > 0.02:
+    if share > 0.02:
         distinct = table[feature.name].distinct
         strays = [str(distinct.values[code]) for code in distinct.codes[list(problems)[:_SAMPLE]]]
-        if len(strays) > 2 and all(map(_ON_THE_SCALE.fullmatch, strays)):
+        if variety <= 20 and len(strays) > 2 and all(map(_ON_THE_SCALE.fullmatch, strays)):
+            return False
+        labelled = kinds > 1 or names.is_code(feature.name)
+        if labelled and all(map(_LETTERED.fullmatch, strays)) and not (known % 1).any():
             return False
     if share <= 0.02 or (share <= 0.1 and kinds <= 10):
         return True

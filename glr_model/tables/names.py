@@ -30,7 +30,8 @@ _RUN_TOGETHER = frozenset(stem + end for stem in _NUMBERED | _ID_ALONE for end i
 _PREPOSITIONS = _set("per by in to from of at")
 _CODE = _set(
     "id code cd type class subclass category zone zoning district borough ward tract neighborhood "
-    "neighbourhood nbhd region county state city town commune municipality suburb subdivision fips geoid blockgroup"
+    "neighbourhood nbhd region county state city town commune municipality suburb subdivision fips geoid blockgroup "
+    "block"
 )
 _AMOUNTS = _set("distance dist miles km population pop density income median mean avg average rate pct percent score")
 _ZIP = _set("zip zipcode postcode postal postalcode plz postleitzahl cep pincode postnummer zcta npa eircode")

@@ -34,6 +34,8 @@ def with_column(name, values, **options):
         ("rooms", cycle(*"1234" * 4, "5+"), "category"),
         ("rooms", cycle(*"1234" * 4, "unknown"), "number"),
         ("block", [f"{row % 60}{'A' * (row % 3 == 0)}" for row in range(N)], "category"),
+        ("block", cycle(101, 102, 315), "category"),
+        ("flat", [f"{row % 60}{'AB'[row % 2] * (row % 15 == 0)}" for row in range(N)], "category"),
         ("lot", [row if row % 3 else "unknown" for row in range(N)], "number"),
         ("area", [f"{900 + row:,} sq ft" for row in range(N)], "number"),
         ("pool", cycle(True, False), "category"),
