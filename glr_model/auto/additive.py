@@ -53,14 +53,14 @@ class Additive:
         settings.check(design)
         # An untransformed target is asked for its mean, which trimming would bias.
         strictness = STRICT if settings.log_target else LENIENT
-        target, weight, known = sales.target, sales.weight * ~freaks(sales.target), None
+        target, weight, known = sales.target, sales.weight * ~freaks(sales), None
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
         for rounds in (20, 10) if design.width < 100 else (4, 3):
             gram = design.gram(sales.inputs, target, weight, len(sales))
             tuning = tune(design, gram, rounds, settings.ridge, known)
             narrow = solve(design, gram, tuning.strengths)
             whole = plus_wide(schema, narrow, replace(sales, weight=weight), narrow_and_wide(schema)[1])
-            trust = Trust.learn(whole(sales.inputs), sales.target, strictness)
+            trust = Trust.learn(whole(sales.inputs), sales, strictness)
             fit = cls(scales, location, design, tuning, narrow, whole, trust)
             (target, weight), known = fit.adjusted(sales), tuning.strengths
         return fit

@@ -18,7 +18,7 @@ _GUESS_SAY = 1.5
 # Per sale. It keeps dependent columns solvable, and is too small to show in a fit without noise.
 _LEAST_PENALTY = 1e-11
 # With more weights than sales the penalty alone settles some of them, and rounding must not have a say.
-_LEAST_PENALTY_OF_FEW = 1e-6
+_LEAST_PENALTY_OF_FEW = 1e-7
 
 
 @dataclass(frozen=True)

@@ -89,5 +89,5 @@ def _leftovers(predictor: Predictor, sales: Sales, settings: Settings) -> tuple[
     sample = sales.take(sales.sample(SAMPLE_ROWS, settings.seed))
     estimates = predictor(sample.inputs)
     # A large residual may be just what a sale shares with its neighbours.
-    trust = Trust.learn(estimates, sample.target, LENIENT)(estimates, sample.target)
+    trust = Trust.learn(estimates, sample, LENIENT)(estimates, sample.target)
     return predictor, replace(sample, target=sample.target - estimates, weight=sample.weight * trust)

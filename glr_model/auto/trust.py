@@ -6,24 +6,34 @@ import numpy as np
 
 from ..frozen import Floats, Mask
 from ..ranges import Ranges
+from ..sales import Sales
 
 # Huber's threshold, in typical errors.
 STRICT = 2.5
 LENIENT = 5.0
 _FEWEST_ROWS = 12
 _FEWEST_ROWS_FOR_A_FREAK = 8
-# A freak lies this many times the span of nearly all the targets beyond them.
+# How far beyond nearly all the values, in spans of them: a freak's target, and a number that may account for it.
 _FREAK_SPANS = 5.0
+_EXCUSING_SPANS = 2.0
 # Past this many thresholds a sale's pull fades. Under Huber's rule alone, its square would pass for endless noise.
 _FADING = 20.0
 
 
-def freaks(target: Floats) -> Mask:
-    """The targets so far from all the others that a fit which trusted them would be no guide to any."""
-    ordered, ends = np.sort(target), 1 + len(target) // 50
-    if len(target) < _FEWEST_ROWS_FOR_A_FREAK or (low := ordered[ends]) == (high := ordered[-1 - ends]):
-        return np.zeros(len(target), dtype=bool)
-    return np.maximum(low - target, target - high) > _FREAK_SPANS * (high - low)
+def freaks(sales: Sales) -> Mask:
+    """The sales whose target is far from all the others though no number of theirs is. No fit should start on them."""
+    found = _outlying(sales.target, _FREAK_SPANS)
+    for values in sales.inputs.numbers if found.any() else ():
+        found &= ~_outlying(values, _EXCUSING_SPANS)
+    return found
+
+
+def _outlying(values: Floats, spans: float) -> Mask:
+    ordered = np.sort(values[~np.isnan(values)])
+    ends = 1 + len(ordered) // 50
+    if len(ordered) < _FEWEST_ROWS_FOR_A_FREAK or (low := ordered[ends]) == (high := ordered[-1 - ends]):
+        return np.zeros(len(values), dtype=bool)
+    return np.maximum(low - values, values - high) > spans * (high - low)
 
 
 @dataclass(frozen=True)
@@ -33,9 +43,9 @@ class Trust:
     threshold: float
 
     @classmethod
-    def learn(cls, estimates: Floats, target: Floats, strictness: float) -> "Trust":
-        sizes, usual = np.abs(target - estimates), ~freaks(target)
-        rounding = 1e-6 * np.std(target[usual])
+    def learn(cls, estimates: Floats, sales: Sales, strictness: float) -> "Trust":
+        target, usual = sales.target, ~freaks(sales)
+        sizes, rounding = np.abs(target - estimates), 1e-6 * np.std(target[usual])
         if (len(target) < _FEWEST_ROWS and usual.all()) or sizes.mean() <= rounding or not np.ptp(target):
             return cls(np.zeros(1), np.ones(1), np.inf)
         sizes = np.minimum(sizes, 4 * max(sizes[usual].mean(), rounding))

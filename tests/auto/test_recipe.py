@@ -109,3 +109,10 @@ def test_one_price_a_thousand_times_too_high_barely_moves_the_estimates(count, d
     price[count // 2] = 350_000
     model = glr_model.fit({"sqft": sqft, "y": price}, target="y")
     assert model.predict({"sqft": [1200, 2800]}).value + discount == pytest.approx([230, 470], abs=15)
+
+
+def test_a_huge_price_that_a_huge_house_accounts_for_is_trusted():
+    sqft, age = np.random.default_rng(0).lognormal([7, 3], 1, (30, 2)).T
+    sqft[0] = 5e6
+    model = glr_model.fit({"sqft": sqft, "age": age, "y": 150 + 0.1 * sqft + age}, target="y")
+    assert model.predict({"sqft": [1000], "age": [10]}).value == pytest.approx(260, rel=1e-6)
