@@ -12,7 +12,7 @@ from .cautions import Cautions, Flag
 from .comparables import KeptSales
 from .errors import InvalidOption, InvalidRows, RowError
 from .features import Schema
-from .fitted import LARGEST_ESTIMATE, LARGEST_LOG, Estimator
+from .fitted import LARGEST_ESTIMATE, Estimator
 from .frozen import Floats, Integers
 from .limits import Limits
 from .options import PredictOptions
@@ -53,16 +53,17 @@ class Pricer:
             flags = doubts.flags
             deviations = -NormalDist().inv_cdf((1 - options.level) / 2)
             reach = np.hypot(reach, deviations * np.sqrt(doubts.variance))
-        numbers = estimator.to_target(fitted + _SIDES * reach)
-        is_median = estimator.log_target and options.estimate != "mean"
-        if estimator.log_target and not is_median:
-            numbers[0] = estimator.to_mean(fitted, spread)
+        numbers = fitted + _SIDES * reach
         # Values that are each within the data can overflow together, so every row is checked, by one quick sum.
         sound = np.vdot(numbers, numbers) < LARGEST_ESTIMATE**2
         if not sound and len(lost := np.flatnonzero(~(np.abs(numbers) < LARGEST_ESTIMATE).all(axis=0))):
             errors = errors + [_overflow(row, flags) for row in lost.tolist()]
             if not partial:
                 raise InvalidRows.listing(errors)
+        numbers = estimator.to_target(numbers)
+        is_median = estimator.log_target and options.estimate != "mean"
+        if estimator.log_target and not is_median:
+            numbers[0] = estimator.to_mean(fitted, spread)
         if self._never_negative and not estimator.log_target and np.count_nonzero(numbers < 0):
             flags += _below_zero(numbers)
         if score is None:
@@ -77,20 +78,20 @@ class Pricer:
         if errors:
             _withhold(answer, errors)
         if options.explain:
-            self._explain(answer, inputs, fitted)
+            self._explain(answer, inputs, fitted, spread)
         if options.comparables:
             self._compare(answer, inputs, fitted, options.comparables)
         return answer
 
-    def _explain(self, answer: Predictions, inputs: Inputs, fitted: Floats) -> None:
+    def _explain(self, answer: Predictions, inputs: Inputs, fitted: Floats, spread: Floats) -> None:
         amounts = self.attribution.contributions(self.schema, self.estimator.predictor, inputs)
         start = self.attribution.baseline
         baseline, rate = np.where(np.isnan(answer.value), np.nan, start), np.ones(len(fitted))
         if self.estimator.log_target:
             # value − baseline, shared in proportion to the contributions to its logarithm.
-            change, held = fitted - start, np.minimum(fitted, LARGEST_LOG) - start
-            baseline = answer.value * np.exp(np.minimum(-held, LARGEST_LOG))
-            gain = np.where(np.abs(held) < 1, baseline * np.expm1(held), answer.value - baseline)
+            change, is_median = fitted - start, answer.estimate == "median"
+            baseline = self.estimator.to_target(baseline) if is_median else self.estimator.to_mean(baseline, spread)
+            gain = np.where(np.abs(change) < 1, baseline * np.expm1(change), answer.value - baseline)
             rate = np.where(change == 0, baseline, gain / change)
         rate[np.isnan(baseline)] = np.nan
         answer.baseline = baseline

@@ -151,10 +151,11 @@ def test_a_file_is_always_answered_in_part(model, tmp_path):
     assert answers.to_csv().decode().splitlines()[0] == "sqft,beds,zip,estimate,low,high,warnings,error"
 
 
-def test_an_estimate_that_overflows_is_an_error():
+@pytest.mark.parametrize("transform", ["none", "log"])
+def test_an_estimate_that_overflows_is_an_error(transform):
     x = np.linspace(0, 1, 30)
     feature_map = {"kind": "projections", "activation": "exp", "vectors": [[1.0]]}
-    model = glr_model.fit({"x": x, "y": np.exp(-x)}, target="y", feature_map=feature_map)
+    model = glr_model.fit({"x": x, "y": np.exp(x)}, target="y", feature_map=feature_map, target_transform=transform)
     with pytest.raises(InvalidRows, match="overflows") as refusal:
         model.predict([{"x": -900}])
     assert refusal.value.errors[0]["field"] == "x"

@@ -96,7 +96,7 @@ def test_without_comparables_no_single_sale_is_shown(feature_map):
         model.predict([HOUSE], comparables=3)
 
 
-@pytest.mark.parametrize("x", [3.0000001, 900])
+@pytest.mark.parametrize("x", [-900, 3.0000001, 900])
 def test_contributions_add_up_however_near_or_far_a_log_estimate_is_from_the_baseline(x):
     table = {"x": np.arange(1.0, 6), "y": np.exp(np.arange(1.0, 6))}
     model = glr_model.fit(table, target="y", feature_map="linear", target_transform="log")
