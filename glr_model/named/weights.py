@@ -41,8 +41,7 @@ def shown_weights(
     with np.errstate(over="ignore", invalid="ignore"):
         errors = _weights_of(solution, expansion, solution.factor)
         variances = _error_variance(solution) * (np.square(errors).sum(axis=1) + _group_variances(solution))
-        free = _free(solution, expansion)
-    std_errors = np.sqrt(np.where(free, np.nan, variances))
+    std_errors = np.sqrt(np.where(_free(solution, expansion), np.nan, variances))
     if not design.intercept:
         std_errors[0] = np.nan
     return ShownWeights(values=values, std_errors=std_errors), _dependence(solution)
@@ -110,6 +109,7 @@ def _error_variance(solution: Solution) -> float:
     return squares / freedom if freedom > 1e-3 else math.nan
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def _free(solution: Solution, expansion: Expansion) -> Mask:
     """Which shown weights the data leave free to move."""
     if not solution.null.size:
