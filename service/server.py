@@ -13,7 +13,6 @@ from typing import Any
 
 import uvicorn
 from pydantic import SecretStr
-from uvicorn.supervisors import Multiprocess
 
 from .errors import InvalidSetting
 from .logs import log, start_logging
@@ -21,6 +20,7 @@ from .settings import Settings
 from .storage.keys import API_KEY, ensure_key
 from .storage.store import Store
 from .threads import size_thread_pools
+from .workers import supervise
 
 # A container with a read-only root can still write here.
 _SHARED_MEMORY = Path("/dev/shm")
@@ -36,16 +36,20 @@ def serve(settings: Settings, on_listening: Callable[[str], None] | None = None)
     with _listen(settings) as listener, suppress(KeyboardInterrupt):
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         url = f"http://{host}:{listener.getsockname()[1]}"
-        log("listening", url=url, workers=settings.workers, store=settings.store)
-        if on_listening:
-            on_listening(url)
+
+        def announce() -> None:
+            log("listening", url=url, workers=settings.workers, store=settings.store)
+            if on_listening:
+                on_listening(url)
+
         if settings.workers == 1:
+            announce()
             uvicorn.Server(_config(settings, None)).run([listener])
             return
         parent = _SHARED_MEMORY if os.access(_SHARED_MEMORY, os.W_OK) else None
         with tempfile.TemporaryDirectory(prefix="glr-", dir=parent) as shared_folder:
             os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared_folder
-            Multiprocess(_config(settings, Path(shared_folder)), [listener]).run()
+            supervise(_config(settings, Path(shared_folder)), listener, announce)
 
 
 def with_a_key_if_needed(settings: Settings) -> Settings:

@@ -147,10 +147,9 @@ def sharing(store: Path, houses: pd.DataFrame) -> None:
             server.predict(one)
             time.sleep(2)
             # Batches, so that wrk leaves nearly both cores to the server.
-            rates.append(
-                np.median([server.load({"rows": batch["rows"][:1000]}, 32, core=None).per_second for _ in "abc"])
-            )
-    print(f"Two workers answered {figure(rates[1] / rates[0])} times as many 1,000-row batches as one.")
+            rates.append([server.load({"rows": batch["rows"][:1000]}, 32, 2, None).per_second for _ in range(ROUNDS)])
+    least, most = (figure(end(rates[1]) / np.median(rates[0])) for end in (min, max))
+    print(f"Two workers answered {least} to {most} times as many 1,000-row batches as one.")
 
 
 def main() -> None:

@@ -83,6 +83,11 @@ def test_a_fault_is_logged_without_its_message():
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds worker processes through /proc")
+def test_a_second_server_cannot_share_the_port(pair, tmp_path):
+    with pytest.raises(AssertionError, match="Cannot listen"):
+        Server(tmp_path, workers=2, port=pair.base_url.port)
+
+
 def test_workers_do_not_outlive_their_supervisor(pair):
     """Last in this file, as it ends the server."""
     workers = pair.children()
