@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import glr_model
@@ -81,7 +82,9 @@ def test_numbered_rows_get_no_slope(name):
 
 
 def test_the_index_that_pandas_saves_in_parquet_is_no_feature(tmp_path):
-    pd.DataFrame(HOUSES).sample(30, random_state=0).to_parquet(tmp_path / "train.parquet")
+    # pandas itself would need pyarrow to write this.
+    frame = pl.DataFrame(HOUSES | {"__index_level_0__": range(N)})
+    frame.sample(30, shuffle=True, seed=0).write_parquet(tmp_path / "train.parquet")
     assert list(types_of(prepared(tmp_path / "train.parquet"))) == ["sqft"]
 
 
