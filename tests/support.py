@@ -21,7 +21,7 @@ def made_up_sales(n=400, seed=0):
         "sqft": sqft.tolist(),
         "beds": beds.tolist(),
         "zip": zip_code.tolist(),
-        "date": (np.datetime64("2024-01-01") + day).astype(str).tolist(),
+        "date": (np.datetime64("2024-01-01") + day.astype("timedelta64[D]")).astype(str).tolist(),
         "price": np.exp(log_price + random.normal(0, 0.08, n)).round(-2).tolist(),
     }
 
