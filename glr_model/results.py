@@ -4,6 +4,8 @@ from typing import Any, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
+MOST_ROWS_LISTED = 100
+
 
 class Notice(TypedDict):
     """A warning: `code` is stable, for programs, and `message` is for people."""

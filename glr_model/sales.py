@@ -60,6 +60,10 @@ class Sales:
         _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
         return np.argsort(np.argsort(first))[inverse]
 
+    def first_of_each_unit(self, rows: Rows = slice(None)) -> Integers:
+        """Positions among `rows`. Sales of one unit are not independent evidence, so one stands for them all."""
+        return np.unique(self.unit[rows], return_index=True)[1]
+
     def folds(self, count: int, seed: int) -> Integers:
         """Each sale's fold, of `count` near-equal random ones that never split a unit."""
         return (np.random.default_rng(seed).permutation(self.unit.max() + 1) % count)[self.unit]

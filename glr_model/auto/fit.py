@@ -55,7 +55,7 @@ def _typical_fold(sales: Sales, settings: Settings) -> Integers:
     Every unit is as likely to be drawn as under simple sampling, but the fold gets its fair share of freak sales.
     """
     sample = distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target)
-    first = on_fitted_scale(sales.take(np.unique(sales.unit, return_index=True)[1]), settings.log_target)
+    first = on_fitted_scale(sales.take(sales.first_of_each_unit()), settings.log_target)
     residuals = first.target - Additive.learn(settings, sample).narrow(first.inputs)
     # Rounded, so that a fit with no noise is not ordered by its rounding errors.
     order = np.argsort(np.rint(residuals / (1e-4 * np.std(first.target) or 1.0)), kind="stable")
@@ -86,8 +86,7 @@ def _with_refits(training: Training, settings: Settings, progress: Progress) -> 
 
 
 def _estimator(settings: Settings, predictor: Predictor, sales: Sales, rows: Integers, held_out: Floats) -> Estimator:
-    # Sales of one unit are not independent evidence, so each unit gives the ranges one error.
-    first = np.unique(sales.unit[rows], return_index=True)[1]
+    first = sales.first_of_each_unit(rows)
     prices, estimates = sales.target[rows[first]], held_out[first]
     errors = (np.log(prices) if settings.log_target else prices) - estimates
     ranges = Ranges.calibrate(estimates, errors)

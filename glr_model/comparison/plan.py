@@ -59,7 +59,7 @@ class Plan:
                 "'date' under 'types', or use the split 'random'."
             )
         dates = sales.inputs.numbers[slot]
-        known = np.sort(dates[np.unique(sales.unit, return_index=True)[1]] if sales.group is None else dates)
+        known = np.sort(dates[sales.first_of_each_unit()] if sales.group is None else dates)
         known = known[~np.isnan(known)]
         later = known[known > known[:1]]
         first_tested = max(known[-max(len(known) // FOLDS, 1)], later[0]) if len(later) else np.inf

@@ -12,7 +12,7 @@ from ..limits import Limits
 from ..metrics import defined
 from ..options import EvaluateOptions, PredictOptions
 from ..predictions import Predictions
-from ..results import Excluded, Notice
+from ..results import MOST_ROWS_LISTED, Excluded, Notice
 from ..sales import Inputs, Sales
 from ..tables.columns import read_numbers
 from ..tables.floor import below_floor
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
     from ..model import Model
 
 _MISSES_LISTED = 10
-_ROWS_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -143,7 +142,7 @@ def _usable(count: int, failures: list[RowError]) -> tuple[Integers, list[Exclud
         varied = any(each["message"] != first["message"] for each in same)
         reason = f"For example, row {first['row']}: {first['message']}" if varied else first["message"]
         excluded.append(
-            Excluded(reason=reason, count=len(same), rows=[each["row"] or 0 for each in same[:_ROWS_LISTED]])
+            Excluded(reason=reason, count=len(same), rows=[each["row"] or 0 for each in same[:MOST_ROWS_LISTED]])
         )
     return np.flatnonzero(usable), excluded
 

@@ -57,8 +57,7 @@ def fit_named(
     held_out = held_out_estimates(solution, ridge, sales, rows, options.seed)
     known = np.isfinite(held_out)
     rows, held_out = rows[known], held_out[known]
-    # Sales of one unit are not independent evidence, so each unit gives the ranges one error.
-    first = np.unique(sales.unit[rows], return_index=True)[1]
+    first = sales.first_of_each_unit(rows)
     ranges = Ranges.calibrate(held_out[first], sales.target[rows[first]] - held_out[first])
 
     mean_factor = 1.0

@@ -16,7 +16,7 @@ from ..frozen import Integers
 from ..limits import Limits
 from ..options import TableOptions
 from ..parallel import anywhere_in_order
-from ..results import Excluded, Notice
+from ..results import MOST_ROWS_LISTED, Excluded, Notice
 from ..sales import Sales, Training
 from ..tables.cells import level_key
 from ..tables.columns import parse_numbers, read_numbers
@@ -31,7 +31,6 @@ from .parts import Part, cut
 
 SAMPLE_ROWS = 200_000
 _SAMPLE_CELLS = 10_000_000
-_ROWS_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,7 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
         for some in survey.excluded:
             total = excluded.setdefault(some["reason"], Excluded(reason=some["reason"], count=0, rows=[]))
             total["count"] += some["count"]
-            total["rows"] = [*total["rows"], *(start + row for row in some["rows"])][:_ROWS_LISTED]
+            total["rows"] = [*total["rows"], *(start + row for row in some["rows"])][:MOST_ROWS_LISTED]
     if share >= 1:
         return training
     schema = Schema(

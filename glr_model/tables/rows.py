@@ -7,14 +7,12 @@ import numpy as np
 from ..errors import InvalidRows, RowError, quoted
 from ..features import Feature, Schema
 from ..frozen import Floats, Integers, Mask
-from ..results import Excluded
+from ..results import MOST_ROWS_LISTED, Excluded
 from ..sales import Inputs, Sales
 from .cells import TOO_LARGE, level_key
 from .columns import parse_numbers, read_codes, read_distinct
 from .floor import below_floor
 from .table import Problems, Table
-
-_ROWS_LISTED = 100
 
 
 @dataclass(frozen=True)
@@ -36,7 +34,7 @@ def usable_rows(
 
     def exclude(rows: Mask, reason: str) -> None:
         if len(found := np.flatnonzero(rows & ~out)):
-            excluded.append(Excluded(reason=reason, count=len(found), rows=found[:_ROWS_LISTED].tolist()))
+            excluded.append(Excluded(reason=reason, count=len(found), rows=found[:MOST_ROWS_LISTED].tolist()))
             out[found] = True
 
     def read(feature: Feature, role: str) -> Floats:
