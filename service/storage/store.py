@@ -10,13 +10,14 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
-from obstore.exceptions import AlreadyExistsError, BaseError
+from obstore.exceptions import AlreadyExistsError, BaseError, GenericError
 from obstore.store import LocalStore, S3Store
 
 from ..errors import InvalidSetting, StoreFull, StoreUnavailable
 from ..logs import log
 
 STAGING = "staging"
+_RESEND_SECONDS = 0.25
 
 
 class Store:
@@ -78,11 +79,20 @@ class Store:
         with self._reporting("written"):
             if self._folder is not None:
                 return _write_file(self._folder, key, data, replace, 0o600 if secret else 0o666)
-            try:
-                self._objects.put(key, data, mode="overwrite" if replace else "create", use_multipart=False)
-            except AlreadyExistsError:
-                return False
-            return True
+            # obstore does not retry a conditional write on a connection that the server has just closed.
+            # `create` knows its own write again, so here it is safe to.
+            deadline = time.monotonic() + _RESEND_SECONDS
+            while True:
+                try:
+                    self._objects.put(key, data, mode="overwrite" if replace else "create", use_multipart=False)
+                except AlreadyExistsError:
+                    return False
+                except GenericError:
+                    if replace or time.monotonic() > deadline:
+                        raise
+                    time.sleep(_RESEND_SECONDS / 20)
+                else:
+                    return True
 
     @contextmanager
     def _reporting(self, action: str) -> Iterator[None]:
