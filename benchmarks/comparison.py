@@ -21,8 +21,8 @@ from threadpoolctl import threadpool_limits
 
 import glr_model
 from glr_model.comparison.plan import CELLS, make_plan
+from glr_model.data.register.prepare import prepare
 from glr_model.options import TableOptions
-from glr_model.tables.training import prepare
 
 DEGREES = range(1, 11)
 DATA = Path(os.environ.get("GLR_DATA_DIR", Path(__file__).parents[2] / "shared" / "data"))

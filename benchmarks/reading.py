@@ -14,8 +14,8 @@ import numpy as np
 import pandas as pd
 import polars as pl
 
+from glr_model.data.register.prepare import prepare
 from glr_model.options import TableOptions
-from glr_model.tables.training import prepare
 
 OPTIONS = TableOptions(target="price")
 

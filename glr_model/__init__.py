@@ -10,24 +10,24 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from .comparison.compare import compare
     from .errors import GLRError
-    from .fitting import fit, inspect
+    from .fitting.pipeline import fit, inspect
     from .limits import Limits
-    from .model import Model, load
+    from .model.model import Model, load
     from .parallel import cluster
-    from .predictions import Predictions
+    from .pricing.predictions import Predictions
 
 __all__ = ["GLRError", "Limits", "Model", "Predictions", "cluster", "compare", "fit", "inspect", "load"]
 
 _HOMES = {
     "GLRError": "errors",
     "Limits": "limits",
-    "Model": "model",
-    "Predictions": "predictions",
+    "Model": "model.model",
+    "Predictions": "pricing.predictions",
     "cluster": "parallel",
     "compare": "comparison.compare",
-    "fit": "fitting",
-    "inspect": "fitting",
-    "load": "model",
+    "fit": "fitting.pipeline",
+    "inspect": "fitting.pipeline",
+    "load": "model.model",
 }
 
 

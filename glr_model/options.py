@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from .data.features import FeatureType
 from .errors import InvalidOption, quoted
-from .features import FeatureType
 
 
 def _not_boolean(value: Any) -> Any:

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from functools import cache, partial, reduce
 from typing import Any, TypeVar
 
+from .data.sales import Sales, Shard, Training
 from .errors import InvalidOption
-from .sales import Sales, Shard, Training
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_array, check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
-from .fitting import fit
+from .fitting.pipeline import fit
 from .frozen import Floats
 
 _TARGET, _WEIGHT = "__target__", "__weight__"

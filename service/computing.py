@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import glr_model
 from glr_model.comparison.results import Comparison
-from glr_model.fitted import Progress, no_progress
+from glr_model.data.files.source import Source
 from glr_model.limits import Limits
 from glr_model.options import CompareOptions, TableOptions
-from glr_model.predictions import Predictions
+from glr_model.pricing.predictions import Predictions
+from glr_model.progress import Progress, no_progress
 from glr_model.results import Inspection
-from glr_model.tables.source import Source
 
 from .options import EvaluateRequest, FitRequest, PredictRequest
 from .replies import Estimates, ModelEvaluation

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from glr_model.fitted import Progress, no_progress
-from glr_model.model import Model
-from glr_model.tables.source import Source
+from glr_model.data.files.source import Source
+from glr_model.model.model import Model
+from glr_model.progress import Progress, no_progress
 
 from .computing import Computing, Given, Trained
 from .errors import ModelDamaged

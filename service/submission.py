@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 import pydantic_core
 
+from glr_model.data.files.source import Source, Upload, check_json_depth, past_limit
 from glr_model.errors import InvalidOption, quoted
 from glr_model.limits import Limits
-from glr_model.tables.source import Source, Upload, check_json_depth, past_limit
 
 from .errors import InvalidBody
 

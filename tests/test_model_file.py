@@ -10,8 +10,9 @@ import numpy as np
 import pytest
 
 import glr_model
-from glr_model import Model, model_file
+from glr_model import Model
 from glr_model.errors import InvalidModelFile
+from glr_model.model import file as model_file
 from tests.support import made_up_sales
 
 

@@ -7,8 +7,8 @@ import polars as pl
 import pytest
 
 import glr_model
+from glr_model.data.streaming import parts, training
 from glr_model.errors import InvalidOption, InvalidTable
-from glr_model.streaming import parts, training
 from tests.support import made_up_sales, weights_of
 
 OPTIONS = {"target": "price", "feature_map": {"kind": "polynomial", "degree": 2}, "target_transform": "log"}

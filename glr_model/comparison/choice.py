@@ -4,12 +4,12 @@ from functools import cache
 
 import numpy as np
 
+from ..data.sales import Training
 from ..limits import Limits
-from ..named.design import Design
-from ..named.least_squares import solve
-from ..named.summary import Summary
 from ..options import EstimatorOptions, NamedMap, PolynomialMap
-from ..sales import Training
+from ..solve.design import Design
+from ..solve.least_squares import solve
+from ..solve.summary import Summary
 from .family import Family, largest_family
 from .plan import FOLDS, Plan
 from .scoring import cross_validate

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
+from ..data.files.source import Source
+from ..data.register.prepare import prepare
+from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
-from ..fitted import Progress, no_progress
 from ..limits import DEFAULT_LIMITS, Limits
 from ..options import AutoMap, CompareOptions, PolynomialMap
+from ..progress import Progress, no_progress
 from ..results import Notice
-from ..sales import Training
-from ..tables.source import Source
-from ..tables.training import prepare
 from . import reasons
 from .choice import DEGREES
 from .curve import measured_curve, more_sales, projected_curve

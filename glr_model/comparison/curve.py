@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..errors import GLRError
-from ..metrics import defined
+from ..evaluation.metrics import defined
 from .plan import Cells, Plan
 from .results import Candidate, CurvePoint
 from .scoring import Refitter, mean_error

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from ..data.sales import Sales, Training
 from ..errors import GLRError
-from ..fitted import LARGEST_LOG
+from ..fitting.textbook import on_fitted_scale
 from ..frozen import Floats
 from ..limits import Limits
-from ..named.design import Design
-from ..named.fit import on_fitted_scale
 from ..options import EstimatorOptions, LinearMap, NamedMap, PolynomialMap, QuadraticMap
-from ..sales import Sales, Training
+from ..pricing.estimator import LARGEST_LOG
+from ..solve.design import Design
 from .nested import Nested
 from .plan import CELLS, Cells, Plan
 from .stack import Stack

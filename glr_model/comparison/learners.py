@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..fitted import Estimator, Progress
-from ..fitting import fit_map
+from ..data.sales import Sales, Training
+from ..fitting.pipeline import fit_map
 from ..frozen import Floats, Integers
 from ..limits import Limits
 from ..options import FitOptions
-from ..sales import Sales, Training
+from ..pricing.estimator import Estimator
+from ..progress import Progress
 from .family import Estimates
 from .plan import FOLDS, Cells, Plan
 from .scoring import Outcome, to_fresh_variance

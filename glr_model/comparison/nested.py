@@ -11,9 +11,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..frozen import Floats, Integers, Mask
-from ..named.design import Design
-from ..named.least_squares import RANK_TOLERANCE, solve
-from ..named.summary import Summary, triangle, without_blanks
+from ..solve.design import Design
+from ..solve.least_squares import RANK_TOLERANCE, solve
+from ..solve.summary import Summary, triangle, without_blanks
 from ..terms import Polynomial
 from .stack import Stack
 from .summaries import some_columns

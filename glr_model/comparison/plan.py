@@ -9,9 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.sales import Sales, Training
 from ..errors import InvalidOption, InvalidTable
 from ..frozen import Integers, Mask
-from ..sales import Sales, Training
 
 FOLDS = 5
 CELLS = 20

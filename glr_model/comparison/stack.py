@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.sales import Sales
 from ..frozen import Floats
-from ..named.design import Design
-from ..named.summary import Summary
-from ..sales import Sales
+from ..solve.design import Design
+from ..solve.summary import Summary
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..data.sales import Sales
 from ..frozen import Integers
-from ..named.design import Design
-from ..named.summary import Summary, merge, summarise
 from ..parallel import PART_ROWS, in_order
-from ..sales import Sales
+from ..solve.design import Design
+from ..solve.summary import Summary, merge, summarise
 from .plan import FOLDS, Cells, Plan
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
-from ..fitted import Progress
 from ..limits import Limits
 from ..options import AutoMap, CompareOptions, EstimatorOptions, FitOptions, NamedMap, PolynomialMap
-from ..sales import Training
+from ..progress import Progress
 from .family import Family, degree_of, largest_family
 from .learners import Learner, in_five_refits
 from .plan import Plan

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from ..frozen import Floats
-from ..metrics import defined
 from .bootstrap import Bootstrap, above_median, interval, medians
+from .metrics import defined
 from .results import Against, Difference, Moved
 from .scored import Scored
 

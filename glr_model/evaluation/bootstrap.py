@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..frozen import Floats
-from ..metrics import defined
+from .metrics import defined
 from .results import Interval
 
 CONFIDENCE = 0.95

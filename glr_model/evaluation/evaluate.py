@@ -6,30 +6,30 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from ..data.files.reading import read_table
+from ..data.files.source import Source
+from ..data.files.table import Table
+from ..data.inference.roles import find_column, nearest_names
+from ..data.register.floor import below_floor
+from ..data.sales import Inputs, Sales
+from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, InvalidTable, RowError, quoted
 from ..frozen import Floats, Integers
 from ..limits import Limits
-from ..metrics import defined
 from ..options import EvaluateOptions, PredictOptions
-from ..predictions import Predictions
+from ..pricing.predictions import Predictions
 from ..results import MOST_ROWS_LISTED, Excluded, Notice
-from ..sales import Inputs, Sales
-from ..tables.columns import read_numbers
-from ..tables.floor import below_floor
-from ..tables.reading import read_table
-from ..tables.roles import find_column, nearest_names
-from ..tables.source import Source
-from ..tables.table import Table
 from .against import contrast
 from .bootstrap import Bootstrap
 from .groups import by_price, by_value, read_groups
 from .likeness import seen_before, unfamiliar
+from .metrics import defined
 from .ratios import ratio_study
 from .results import Evaluation, Miss
 from .scored import Scored
 
 if TYPE_CHECKING:
-    from ..model import Model
+    from ..model.model import Model
 
 _MISSES_LISTED = 10
 

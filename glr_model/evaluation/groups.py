@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ..data.features import Feature, Schema, name_key
+from ..data.files.table import Table
+from ..data.values import cells
 from ..errors import InvalidOption, quoted
-from ..features import Feature, Schema, name_key
 from ..frozen import Integers
-from ..metrics import defined
-from ..tables import cells
-from ..tables.table import Table
 from .bootstrap import Bootstrap
+from .metrics import defined
 from .ratios import ratio_study
 from .results import Decile, Group
 from .scored import Scored

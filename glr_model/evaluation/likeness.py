@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from ..data.features import Schema
+from ..data.sales import UNSEEN, Sales
 from ..errors import quoted
-from ..features import Schema
 from ..results import Notice
-from ..sales import UNSEEN, Sales
 from .sketch import RowSketch
 
 # Below this, the overlap may be no more than the sales that are alike in any market.

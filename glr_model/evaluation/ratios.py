@@ -10,8 +10,8 @@ from typing import cast
 import numpy as np
 
 from ..frozen import Floats
-from ..metrics import defined
 from .bootstrap import Bootstrap, above_median, interval, medians
+from .metrics import defined
 from .results import RatioStudy, Standing, Verdict
 
 # The International Association of Assessing Officers' ranges for residential property.

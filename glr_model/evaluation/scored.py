@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..data.sales import Rows
 from ..frozen import Floats, Mask
-from ..metrics import metrics
-from ..predictions import Predictions
+from ..pricing.predictions import Predictions
 from ..results import Metrics
-from ..sales import Rows
+from .metrics import metrics
 
 
 @dataclass(frozen=True)

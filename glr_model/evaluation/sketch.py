@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from ..data.sales import Sales
 from ..frozen import Array, Floats, Frozen, Integers
-from ..sales import Sales
 
 _MOST_COUNTERS = 16_384
 # Standard errors. Chance passes this once in 10,000 tables.

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..features import Feature
+from ..data.features import Feature
+from ..evaluation.bins import Bins
 from ..frozen import Floats
-from ..model import Model
-from .bins import Bins
+from ..model.model import Model
 
 _MOST_SALES_PLOTTED = 2_000
 _MOST_WEAK_SPOTS = 8

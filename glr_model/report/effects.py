@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..attribution import reference_houses
-from ..features import Feature
+from ..data.features import Feature
+from ..evaluation.bins import FEWEST_SALES, Bins
 from ..frozen import Floats
-from ..model import Model
-from .bins import FEWEST_SALES, Bins
+from ..model.model import Model
+from ..pricing.attribution import reference_houses
 
 _DEVIATIONS = 1.96
 # A feature whose variance the others explain to within one part in this has no effect of its own to speak of.

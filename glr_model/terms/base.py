@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs
 from ..frozen import Floats, Frozen
-from ..sales import Inputs
 
 Effect = Callable[[Inputs], Floats]
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs, Sales
 from ..frozen import Array, Floats, Integers
-from ..sales import Inputs, Sales
 from .base import AdditiveTerm, ByFeature
 
 

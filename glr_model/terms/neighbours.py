@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs
 from ..frozen import Array, Floats, Frozen, Mask
-from ..sales import Inputs
 from .base import Term
 from .bumps import Bumps
 from .curves import Curves, heights

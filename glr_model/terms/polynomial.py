@@ -10,9 +10,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs
 from ..frozen import Floats, Integers
-from ..sales import Inputs
 from .base import ByFeature, Term
 from .scaling import Scaling
 

@@ -5,9 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema, name_ranks
+from ..data.features import Schema, name_ranks
+from ..data.sales import Inputs, Sales
 from ..frozen import Array, Floats
-from ..sales import Inputs, Sales
 from .base import Term
 from .scaling import Scaling, moments
 

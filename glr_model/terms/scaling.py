@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
+from ..data.sales import Inputs, Sales
 from ..frozen import Array, Floats, Frozen
-from ..sales import Inputs, Sales
 
 
 def moments(sales: Sales) -> tuple[Floats, Floats]:

@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs
 from ..frozen import Array, Floats, Integers
-from ..sales import Inputs
 from .base import AdditiveTerm, ByFeature
 
 

@@ -4,9 +4,9 @@ from typing import Literal
 
 import numpy as np
 
-from ..features import Schema
+from ..data.features import Schema
+from ..data.sales import Inputs
 from ..frozen import Floats
-from ..sales import Inputs
 from .base import AdditiveTerm, ByFeature
 
 

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from pydantic import Field
 
+from glr_model.data.files.source import past_limit
 from glr_model.options import Options
-from glr_model.tables.source import past_limit
 
 from ..operations import Operations
 from ..options import DEFAULT_MODEL, ModelName, Promotion, Version

@@ -9,9 +9,9 @@ import numpy as np
 import typer
 
 import glr_model
+from glr_model.data.files.source import Source, Upload
 from glr_model.errors import InvalidOption
 from glr_model.options import CompareOptions, TableOptions
-from glr_model.tables.source import Source, Upload
 
 from ..computing import Answer, Computing
 from ..operations import Operations

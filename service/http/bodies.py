@@ -11,9 +11,9 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import Response
 from starlette.types import Receive
 
+from glr_model.data.files.source import past_limit
 from glr_model.errors import InvalidOption, TooLarge
 from glr_model.limits import Limits
-from glr_model.tables.source import past_limit
 
 from ..errors import InvalidBody
 from ..replies import to_json

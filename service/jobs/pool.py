@@ -10,7 +10,7 @@ from time import monotonic
 from typing import Any
 
 from glr_model.errors import GLRError
-from glr_model.fitted import Progress, no_progress
+from glr_model.progress import Progress, no_progress
 
 from ..computing import Computing
 from ..errors import Busy, Crashed, Interrupted, TimedOut

@@ -6,7 +6,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any
 
-from glr_model.fitted import Progress, no_progress
+from glr_model.progress import Progress, no_progress
 
 from ..errors import StoreUnavailable
 from ..logs import log

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from glr_model.comparison.results import Comparison
-from glr_model.fitted import Progress
+from glr_model.progress import Progress
 
 from ..computing import Answer, Computing, Trained
 from ..metrics import Served, rows_by_code

@@ -1,6 +1,6 @@
 """A model's report: one self-contained, printable page."""
 
-from glr_model.model import Model
+from glr_model.model.model import Model
 
 
 def render_report(model: Model, name: str, version: int) -> str:

@@ -5,10 +5,10 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from glr_model.evaluation.bins import FEWEST_SALES
 from glr_model.evaluation.ratios import STANDARD
-from glr_model.model import Model
+from glr_model.model.model import Model
 from glr_model.report import accuracy, effects
-from glr_model.report.bins import FEWEST_SALES
 
 from . import plots, wording
 from .policy import POLICY, STYLE

@@ -2,7 +2,7 @@
 
 from datetime import date, timedelta
 
-from glr_model.features import Feature
+from glr_model.data.features import Feature
 from glr_model.report.accuracy import WeakSpot
 from glr_model.results import Notice
 

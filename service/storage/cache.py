@@ -7,7 +7,7 @@ from time import monotonic
 
 from glr_model.errors import GLRError, InvalidModelFile
 from glr_model.limits import Limits
-from glr_model.model import Model
+from glr_model.model.model import Model
 
 from ..errors import ModelDamaged, StoreUnavailable
 from ..memory import give_back_memory

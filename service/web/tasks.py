@@ -1,6 +1,6 @@
 """The page's slower calls, which run in a worker process."""
 
-from glr_model.fitted import Progress
+from glr_model.progress import Progress
 
 from ..computing import Computing
 from ..replies import to_json
@@ -15,7 +15,7 @@ def report(computing: Computing, submission: Submission, progress: Progress) -> 
 
 
 def degrees(computing: Computing, submission: Submission, progress: Progress) -> bytes:
-    from glr_model.report.degrees import DegreesOptions, degrees
+    from glr_model.comparison.degrees import DegreesOptions, degrees
 
     table, given = submission.open(computing.limits)
     DegreesOptions.parse(given)

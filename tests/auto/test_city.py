@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glr_model
-from glr_model.sales import Inputs
+from glr_model.data.sales import Inputs
 
 
 def city(count, seed):

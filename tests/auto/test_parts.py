@@ -6,11 +6,11 @@ from scipy.optimize import minimize
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import Matern
 
-from glr_model.auto.centres import process_shape
-from glr_model.auto.descent import sensitivity
-from glr_model.auto.design import Design, Shape
-from glr_model.auto.evidence import solve, tune
-from glr_model.sales import Inputs
+from glr_model.data.sales import Inputs
+from glr_model.fitting.auto.centres import process_shape
+from glr_model.fitting.auto.descent import sensitivity
+from glr_model.fitting.auto.design import Design, Shape
+from glr_model.fitting.auto.evidence import solve, tune
 from glr_model.terms import Categories, Curves
 from glr_model.terms.bumps import Bumps
 

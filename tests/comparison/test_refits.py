@@ -9,8 +9,8 @@ from sklearn.model_selection import cross_val_predict
 import glr_model
 from glr_model.comparison import learners
 from glr_model.comparison.plan import make_plan
+from glr_model.data.register.prepare import prepare
 from glr_model.options import TableOptions
-from glr_model.tables.training import prepare
 from tests.support import made_up_sales
 
 DEGREES = [{"kind": "polynomial", "degree": degree} for degree in (1, 2, 3)]

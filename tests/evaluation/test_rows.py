@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 import glr_model
+from glr_model.data.sales import Inputs, Sales
 from glr_model.errors import InvalidOption, InvalidRows, InvalidTable
 from glr_model.evaluation.sketch import RowSketch
-from glr_model.sales import Inputs, Sales
 from tests.support import as_rows, made_up_sales
 
 TRAINING = as_rows(made_up_sales())

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 import glr_model
-from glr_model.model_file import FORMAT
+from glr_model.model.file import FORMAT
 from tests.support import as_rows, made_up_sales
 
 OPTIONS = {

@@ -7,7 +7,7 @@ from typing import get_args
 import pytest
 
 import glr_model
-from glr_model.model_file import FORMAT
+from glr_model.model.file import FORMAT
 from glr_model.terms import AnyTerm
 from service.report import render_report
 from tests.stored.make import answers, sales

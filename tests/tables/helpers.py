@@ -4,9 +4,9 @@ from pathlib import Path
 
 import xlsxwriter
 
+from glr_model.data.files.source import Upload
+from glr_model.data.register.prepare import prepare
 from glr_model.options import TableOptions
-from glr_model.tables.source import Upload
-from glr_model.tables.training import prepare
 
 TYPED = Path(__file__).parent / "typed"
 

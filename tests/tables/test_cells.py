@@ -8,11 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from glr_model.features import Feature
-from glr_model.tables.cells import day_number, level_key, number
-from glr_model.tables.columns import parse_numbers
-from glr_model.tables.reading import read_table
-from glr_model.tables.spelling import Spelling
+from glr_model.data.features import Feature
+from glr_model.data.files.reading import read_table
+from glr_model.data.values.cells import day_number, level_key, number
+from glr_model.data.values.columns import parse_numbers
+from glr_model.data.values.spelling import Spelling
 
 
 def feature(kind, **spelling):

@@ -6,9 +6,9 @@ import polars as pl
 import pytest
 
 import glr_model
+from glr_model.data.files.reading import read_table
+from glr_model.data.files.source import Upload
 from glr_model.errors import InvalidTable
-from glr_model.tables.reading import read_table
-from glr_model.tables.source import Upload
 from tests.tables.helpers import cells_of, numbers_of, prepared, reasons_of, text, types_of
 
 N = 40

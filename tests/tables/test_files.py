@@ -10,9 +10,9 @@ import pandas as pd
 import polars as pl
 import pytest
 
+from glr_model.data.files.reading import read_table
+from glr_model.data.files.source import Upload
 from glr_model.errors import GLRError, InvalidOption, InvalidTable
-from glr_model.tables.reading import read_table
-from glr_model.tables.source import Upload
 from tests.tables.helpers import TYPED, cells_of, numbers_of, prepared, text, workbook, zipped
 
 EXPECTED = {"town": ["Ayr", "Elgin"], "sqft": ["900", "1500"], "price": ["100", "250"]}
@@ -168,7 +168,7 @@ def test_pandas_blanks_zones_and_periods():
 
 def test_tables_in_memory_do_not_load_polars():
     program = (
-        "import sys; from glr_model.options import TableOptions; from glr_model.tables.training import prepare;"
+        "import sys; from glr_model.options import TableOptions; from glr_model.data.register.prepare import prepare;"
         "prepare({'zip': ['a', 'b'], 'sqft': ['1,200', 900], 'price': [1, 2]}, TableOptions(target='price'));"
         "assert 'polars' not in sys.modules"
     )

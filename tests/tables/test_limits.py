@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glr_model.data.files.reading import read_table
+from glr_model.data.files.source import check_json_depth
 from glr_model.errors import InvalidTable, TooLarge
 from glr_model.limits import Limits
-from glr_model.tables.reading import read_table
-from glr_model.tables.source import check_json_depth
 from tests.tables.helpers import text, workbook, zipped
 
 FRAME = pl.DataFrame({"town": ["Inverness", "Ayr", "Mull"], "price": [1, 2, 3]})

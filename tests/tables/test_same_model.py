@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import glr_model
-from glr_model.tables.source import Upload
+from glr_model.data.files.source import Upload
 from tests.tables.helpers import TYPED, workbook, zipped
 
 SALES = pl.read_csv(TYPED / "clean.csv", try_parse_dates=True)

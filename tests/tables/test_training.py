@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from glr_model.data.files.reading import read_table
+from glr_model.data.register.prepare import prepare
+from glr_model.data.register.rows import read_sales, usable_rows
+from glr_model.data.sales import MISSING
 from glr_model.errors import GLRError, InvalidOption, InvalidRows, InvalidTable
 from glr_model.options import TableOptions
-from glr_model.sales import MISSING
-from glr_model.tables.reading import read_table
-from glr_model.tables.rows import read_sales, usable_rows
-from glr_model.tables.training import prepare
 from tests.support import made_up_sales
 from tests.tables.helpers import prepared, text, types_of
 

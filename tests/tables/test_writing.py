@@ -4,8 +4,8 @@ import io
 import numpy as np
 import pytest
 
-from glr_model.tables.reading import read_table
-from glr_model.tables.writing import scored_csv
+from glr_model.data.files.reading import read_table
+from glr_model.data.files.writing import scored_csv
 from tests.tables.helpers import text
 
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 import glr_model
+from glr_model.comparison.degrees import degrees
 from glr_model.errors import InvalidModelFile, InvalidOption
+from glr_model.evaluation.bins import Bins
 from glr_model.report import accuracy, effects
-from glr_model.report.bins import Bins
-from glr_model.report.degrees import degrees
 from service.report import render_report
 from tests.support import made_up_sales
 

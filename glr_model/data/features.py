@@ -1,0 +1,89 @@
+"""What a model knows of the columns that it was fitted on."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from ..frozen import Frozen, Integers
+from .values.spelling import Spelling
+
+FeatureType = Literal["number", "category", "zip", "date", "latitude", "longitude", "x", "y"]
+CATEGORICAL_TYPES = ("category", "zip")
+
+
+def name_key(name: str) -> str:
+    """Column names match ignoring case, and spaces around or doubled within them."""
+    return " ".join(name.split()).casefold()
+
+
+def name_ranks(features: "Sequence[Feature]") -> Integers:
+    """Each one's place in the alphabet: for whatever needs an order, and must not take that of a file's columns."""
+    return np.argsort(np.argsort([name_key(feature.name) for feature in features]))
+
+
+class Feature(Frozen):
+    name: str
+    type: FeatureType
+    spelling: Spelling = Spelling()
+
+    # Numbers, coordinates and dates (as days since 1970-01-01), over the known training values.
+    low: float = 0.0
+    high: float = 0.0
+    median: float = 0.0
+
+    # Categories and zips: the labels of codes 0, 1, …, commonest first, ties in order of appearance.
+    levels: tuple[str, ...] = ()
+    # The code that a blank stands for, where blanks were common enough in training to be a level.
+    blank_level: int | None = None
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.type in CATEGORICAL_TYPES
+
+    def plain(self, number: float) -> float | str | None:
+        """One of this feature's numbers as a request would give it."""
+        if math.isnan(number):
+            return None
+        if self.type == "date":
+            return str(np.datetime64(round(number), "D"))
+        return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+    def show(self, number: float) -> str:
+        """One of this feature's numbers, in a message."""
+        return str(self.plain(number)) if self.type == "date" else f"{number:.10g}"
+
+
+class Schema(Frozen):
+    """A feature's *slot* is its index in `numeric` or `categorical`, and so its row of `Inputs`."""
+
+    features: tuple[Feature, ...]
+    target: Feature
+    sale_date: str | None = None
+    # Sales for less are left out of the fit and of evaluations.
+    price_floor: float | None = None
+
+    @cached_property
+    def numeric(self) -> tuple[Feature, ...]:
+        return tuple(feature for feature in self.features if not feature.is_categorical)
+
+    @cached_property
+    def categorical(self) -> tuple[Feature, ...]:
+        return tuple(feature for feature in self.features if feature.is_categorical)
+
+    @cached_property
+    def sale_date_slot(self) -> int | None:
+        names = [feature.name for feature in self.numeric]
+        return None if self.sale_date is None else names.index(self.sale_date)
+
+    @cached_property
+    def location_slots(self) -> tuple[int, int] | None:
+        """The slots of (longitude, latitude) or of (x, y), where the features hold a whole pair."""
+        types = [feature.type for feature in self.numeric]
+        if "longitude" in types and "latitude" in types:
+            return types.index("longitude"), types.index("latitude")
+        if "x" in types and "y" in types:
+            return types.index("x"), types.index("y")
+        return None

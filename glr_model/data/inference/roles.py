@@ -1,0 +1,88 @@
+"""Matching the columns that the options name to the table's own."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from ...errors import InvalidOption, quoted
+from ...options import TableOptions
+from ..features import FeatureType, name_key
+from ..files.table import Table
+
+_NAMES_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Every name is spelled as in the table."""
+
+    target: str | None
+    weight: str | None
+    group: str | None
+    truth: str | None
+    candidates: list[str]
+    types: dict[str, FeatureType]
+    # Why each column that is neither the target nor a candidate is not a feature.
+    set_aside: dict[str, str]
+
+
+def wanted_names(options: TableOptions, truth: str | None) -> list[str]:
+    named = (options.target, options.weight, options.group, truth, *(options.features or ()), *options.types)
+    return [name for name in named if name is not None]
+
+
+def assign_roles(table: Table, options: TableOptions, truth: str | None) -> Roles:
+    given = {"target": options.target, "weight": options.weight, "group": options.group, "truth": truth}
+    special = {option: find_column(table, name, option) for option, name in given.items() if name is not None}
+    target = special.get("target")
+    for option in ("weight", "group"):
+        if target is not None and special.get(option) == target:
+            raise InvalidOption(f"{quoted(target)} is the target, so it cannot also be the {option}.")
+
+    set_aside = {find_column(table, name, "ignore"): "It is listed in 'ignore'." for name in options.ignore}
+    if target in set_aside:
+        raise InvalidOption(f"{quoted(target)} is the target. Remove it from 'ignore'.")
+    set_aside |= {name: f"It is the {option} column." for option, name in special.items()}
+    if options.features is None:
+        candidates = [name for name in table.names if name not in set_aside]
+    else:
+        candidates = list(dict.fromkeys(find_column(table, name, "features") for name in options.features))
+        if not candidates:
+            raise InvalidOption("The option 'features' is empty. Name a column, or leave the option out.")
+        for name in set_aside.keys() & candidates:
+            raise InvalidOption(f"{quoted(name)} cannot be in 'features'. {set_aside[name]}")
+        others = set(table.names).difference(candidates, set_aside)
+        set_aside |= dict.fromkeys(others, "It is not listed in 'features'.")
+    set_aside.pop(target or "", None)
+
+    types = {find_column(table, name, "types"): kind for name, kind in options.types.items()}
+    if types.get(target or "", "number") != "number":
+        raise InvalidOption(f"The target {quoted(target)} must be a number. Remove it from 'types'.")
+    return Roles(
+        target, special.get("weight"), special.get("group"), special.get("truth"), candidates, types, set_aside
+    )
+
+
+def find_column(table: Table, name: str, option: str) -> str:
+    """The table's spelling of a column that `option` names."""
+    if (found := table.find(name)) is not None:
+        return found
+    if close := nearest_names(name, table.names):
+        hint = f"Did you mean {' or '.join(map(quoted, close))}?"
+    else:
+        more = ", …" if len(table.names) > _NAMES_LISTED else "."
+        hint = f"Its columns are {', '.join(map(quoted, table.names[:_NAMES_LISTED])) or 'none'}{more}"
+    raise InvalidOption(f"The option {option!r} names {quoted(name)}, but the table has no such column. {hint}")
+
+
+def nearest_names(name: str, names: Iterable[str]) -> list[str]:
+    """Up to three of `names` that are spelled nearly like `name`, or hold it."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", name_key(text[:80]))
+
+    by_key, key = {bare(other): other for other in names}, bare(name)
+    holding = [other for other in by_key if min(len(key), len(other)) > 2 and (key in other or other in key)]
+    close = difflib.get_close_matches(key, by_key, n=3, cutoff=0.7)
+    return [by_key[other] for other in dict.fromkeys([*close, *sorted(holding, key=len)])][:3]

@@ -1,0 +1,1 @@
+"""What a cell means: numbers, dates and labels as people write them."""

@@ -1,0 +1,1 @@
+"""From sales to a model: the pipeline, and the recipes that it runs."""

@@ -1,0 +1,76 @@
+"""The model card: what a fit used, and how good it is."""
+
+import numpy as np
+
+from ..data.sales import Sales, Training
+from ..evaluation.metrics import metrics
+from ..frozen import Floats
+from ..options import FitOptions
+from ..pricing.attribution import Attribution
+from ..pricing.estimator import Estimator, Fit
+from ..results import Card, FeatureSummary, Inspection, Metrics, Notice
+
+CARD_LEVEL = 0.9
+
+
+def inspection(training: Training) -> Inspection:
+    return Inspection(
+        n_rows=training.n_rows,
+        features=[FeatureSummary(name=feature.name, type=feature.type) for feature in training.schema.features],
+        ignored=training.ignored,
+        excluded=training.excluded,
+        sale_date=training.schema.sale_date,
+        price_floor=training.schema.price_floor,
+        warnings=training.warnings,
+    )
+
+
+def make_card(training: Training, options: FitOptions, fit: Fit, attribution: Attribution) -> Card:
+    estimator, sales = fit.estimator, training.sales
+    tested = sales if len(fit.held_out_rows) == len(sales) else sales.take(fit.held_out_rows)
+    held_out = _metrics(training, estimator, tested, fit.held_out)
+    warnings = [*training.warnings, *fit.warnings]
+    if len(tested) and not _beats_average(estimator, tested, fit.held_out, held_out):
+        message = (
+            "On sales that it did not see, this model does no better than their average. "
+            "Try a simpler map, more sales, or features that say more about the price."
+        )
+        warnings.append(Notice(code="no_better_than_average", message=message))
+    return Card(
+        target=training.schema.target.name,
+        target_transform="log" if estimator.log_target else "none",
+        feature_map=fit.feature_map.model_dump(exclude_none=True),
+        ridge=fit.ridge,
+        n_weights=options.intercept + sum(term.width for term in estimator.predictor.terms),
+        importance=attribution.importance(training.schema),
+        comparables=options.comparables,
+        description=options.description,
+        train=_metrics(training, estimator, sales, estimator.predictor(sales.inputs)),
+        held_out=held_out,
+        **inspection(training) | {"warnings": warnings},
+    )
+
+
+def _metrics(training: Training, estimator: Estimator, sales: Sales, fitted: Floats) -> Metrics:
+    covered, score = None, estimator.ranges.score(CARD_LEVEL)
+    if score is not None:
+        reach = score * estimator.ranges.spread(training.schema, sales.inputs, fitted)
+        # One sale set the score, so lies on the very edge; rounding must not decide its side.
+        covered = np.abs(_fitted_scale(estimator, sales) - fitted) <= reach * (1 + 1e-9)
+    return metrics(sales.target, estimator.to_target(fitted), covered, sales.weight)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _beats_average(estimator: Estimator, sales: Sales, fitted: Floats, held_out: Metrics) -> bool:
+    """Judged on the fitted scale, where one freak sale cannot drown the rest; a slight gain must be no fluke."""
+    if held_out["r2"] is None or held_out["r2"] < -0.05:
+        return False
+    target, shares = _fitted_scale(estimator, sales), sales.weight / sales.weight.sum()
+    variation = np.square(target - target @ shares)
+    gains = (variation - np.square(target - fitted)) / (variation @ shares)
+    gain = gains @ shares
+    return bool(gain > min(0.1, 2 * np.sqrt(np.square(gains - gain) @ shares / len(sales))))
+
+
+def _fitted_scale(estimator: Estimator, sales: Sales) -> Floats:
+    return np.log(sales.target) if estimator.log_target else sales.target

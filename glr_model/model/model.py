@@ -1,0 +1,167 @@
+"""A fitted model: what users hold, ask and store."""
+
+import copy
+import json
+import os
+import tempfile
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from ..data.features import Schema
+from ..data.files.source import Source, is_file
+from ..data.requests import fields
+from ..data.requests.reader import Reader
+from ..errors import InvalidModelFile
+from ..evaluation.figures import Digest
+from ..evaluation.metrics import defined
+from ..evaluation.results import Evaluation
+from ..evaluation.sketch import RowSketch
+from ..limits import DEFAULT_LIMITS, Limits
+from ..options import EvaluateOptions, PredictOptions
+from ..pricing.attribution import Attribution
+from ..pricing.comparables import KeptSales
+from ..pricing.estimator import Estimator, ShownWeights
+from ..pricing.predictions import Predictions
+from ..pricing.pricer import Pricer
+from ..results import Card, Weight
+from . import display, file
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Made by `fit` or `load`. Its fields are exactly what its file holds."""
+
+    schema: Schema
+    estimator: Estimator
+    attribution: Attribution
+    stored_card: Card
+    intercept: bool
+    shown: ShownWeights | None
+    kept: KeptSales | None
+    sketch: RowSketch
+    digest: Digest
+
+    @property
+    def card(self) -> Card:
+        """What it was fitted on, and how good it is."""
+        return copy.deepcopy(self.stored_card)
+
+    def predict(self, table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Predictions:
+        """An estimate and a range for each row. The options are those of `PredictOptions`."""
+        return self.answer(table, PredictOptions.parse(options) if options else _default_options(), limits)
+
+    def answer(self, table: Source, options: PredictOptions, limits: Limits = DEFAULT_LIMITS) -> Predictions:
+        """`predict`, for options that are already parsed."""
+        reading = self.reader(limits).read(table, options.sheet)
+        partial = options.partial or (bool(reading.errors) and is_file(table))
+        return self.pricer.price(reading, options, partial, limits)
+
+    def evaluate(
+        self, table: Source, *, against: "Model | None" = None, limits: Limits = DEFAULT_LIMITS, **options: Any
+    ) -> Evaluation:
+        """Its errors on sales with known prices, beside those of `against`. The options are `EvaluateOptions`."""
+        from ..evaluation.evaluate import evaluate
+
+        return evaluate(self, table, against, EvaluateOptions.parse(options), limits)
+
+    def weights(self) -> list[Weight]:
+        """w, with the name of each column of h(x)."""
+        predictor = self.estimator.predictor
+        names = ["intercept", *(name for term in predictor.terms for name in term.names(self.schema))]
+        values, errors = (
+            np.concatenate([[predictor.intercept], *predictor.weights]),
+            np.full(len(names), np.nan),
+        )
+        if self.shown is not None:
+            values, errors = self.shown.values, self.shown.std_errors
+        weights = [
+            Weight(term=name, weight=value, std_error=defined(error))
+            for name, value, error in zip(names, values.tolist(), errors.tolist(), strict=True)
+        ]
+        return weights if self.intercept else weights[1:]
+
+    def row_schema(self) -> dict[str, Any]:
+        """The JSON Schema of a row to predict, with an example."""
+        return fields.row_schema(self.schema, self._refuses_negatives)
+
+    def to_bytes(self) -> bytes:
+        return file.pack(_adapter(), self)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the model file. An earlier one at `path` stays whole if this fails."""
+        with tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+            draft = Path(folder, "model")
+            draft.write_bytes(self.to_bytes())
+            draft.replace(path)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, limits: Limits = DEFAULT_LIMITS) -> "Model":
+        model = file.unpack(_adapter(), data, limits)
+        try:
+            model._try_out()
+        except Exception:
+            raise InvalidModelFile("The parts of this model file do not fit together. Export it again.") from None
+        return model
+
+    @cached_property
+    def nbytes(self) -> int:
+        """Roughly the memory that it takes: its arrays and text, and the lookup tables made from them."""
+        return 2 * file.size(_adapter(), self) + 400 * sum(len(each.levels) for each in self.schema.features)
+
+    @cached_property
+    def pricer(self) -> Pricer:
+        return Pricer(self.schema, self.estimator, self.attribution, self.kept)
+
+    def reader(self, limits: Limits) -> Reader:
+        reader = self._last_reader[0] if self._last_reader else None
+        if reader is None or (reader.limits is not limits and reader.limits != limits):
+            unused = [self.schema.target.name, *(column["name"] for column in self.stored_card["ignored"])]
+            reader = Reader(self.schema, unused, self._refuses_negatives, limits)
+            self._last_reader[:] = [reader]
+        return reader
+
+    def __repr__(self) -> str:
+        return display.as_text(self.stored_card)
+
+    def _repr_html_(self) -> str:
+        return display.as_html(self.stored_card)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model.from_bytes, (self.to_bytes(),)
+
+    @cached_property
+    def _last_reader(self) -> list[Reader]:
+        return []
+
+    @property
+    def _refuses_negatives(self) -> bool:
+        return self.stored_card["feature_map"].get("kind") == "auto"
+
+    def _try_out(self) -> None:
+        """Raises unless every part works, so that a forged file fails here and not in some later request."""
+        self.digest.check(self.schema)
+        typical = fields.example_row(self.schema)
+        last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
+        rows = [typical, last, dict.fromkeys(typical)]
+        answer = self.predict(rows, explain=True, comparables=int(self.kept is not None), estimate="mean", partial=True)
+        json.dumps([answer.value[0], answer.reply(), self.weights()], allow_nan=False)
+
+
+def load(path: str | os.PathLike[str]) -> Model:
+    """Reads a file written by `Model.save`. Nothing in the file is run."""
+    return Model.from_bytes(Path(path).read_bytes())
+
+
+@cache
+def _adapter() -> TypeAdapter[Model]:
+    return TypeAdapter(Model)
+
+
+@cache
+def _default_options() -> PredictOptions:
+    return PredictOptions()

@@ -1,0 +1,122 @@
+"""How much of an estimate is due to each of the user's columns.
+
+Start from a reference house, and change its features to this house's one at a time, noting each step in the
+estimate. Do so in both directions along the list of features, and average the two. An interaction between two
+features is thereby split equally, which is its Shapley value; with no interactions, each step is simply that
+feature's own effect. Finally each feature's average step over the training sales moves into the baseline.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.features import Schema
+from ..data.sales import UNSEEN, Inputs, Sales
+from ..frozen import Array, Floats, Frozen, Integers
+from ..terms.predictor import Predictor
+from .estimator import LARGEST_ESTIMATE
+
+LOCATION = "location"
+_VALUES_AT_ONCE = 2**20
+_PREDICTIONS_TO_LEARN = 30_000
+
+
+@dataclass(frozen=True)
+class Parts:
+    """What an estimate is shared among: each feature, but the coordinates together."""
+
+    names: list[str]
+    of_numbers: Integers  # each numeric slot's part
+    of_codes: Integers
+
+    @classmethod
+    def of(cls, schema: Schema) -> "Parts":
+        names = [feature.name for feature in schema.numeric + schema.categorical]
+        for slot in schema.location_slots or ():
+            names[slot] = LOCATION
+        # Sorted, so that the order of a file's columns changes nothing.
+        index = {name: position for position, name in enumerate(sorted(set(names)))}
+        parts = np.array([index[name] for name in names])
+        return cls(list(index), parts[: len(schema.numeric)], parts[len(schema.numeric) :])
+
+
+class Attribution(Frozen):
+    """Each part's step over the training sales, on the fitted scale."""
+
+    baseline: float
+    means: Array
+    variances: Array
+
+    @classmethod
+    def learn(cls, schema: Schema, predictor: Predictor, sales: Sales) -> "Attribution":
+        parts = Parts.of(schema)
+        size = min(max(_PREDICTIONS_TO_LEARN // (2 * len(parts.names)), 100), 2000, len(sales))
+        sample = sales.take(np.arange(size) * len(sales) // size) if size < len(sales) else sales
+        reference, steps = _steps(schema, parts, predictor, sample.inputs)
+        shares = sample.weight / sample.weight.sum()
+        means = steps @ shares
+        return cls(
+            baseline=reference + means.sum(),
+            means=means,
+            variances=np.square(steps - means[:, None]) @ shares,
+        )
+
+    def importance(self, schema: Schema) -> dict[str, float]:
+        """The spread of each part's contribution, as a share of all the spreads; the largest first."""
+        spreads = np.sqrt(self.variances)
+        shares = zip(Parts.of(schema).names, (spreads / (spreads.sum() or 1.0)).tolist(), strict=True)
+        return dict(sorted(shares, key=lambda named: -named[1]))
+
+    def contributions(self, schema: Schema, predictor: Predictor, inputs: Inputs) -> dict[str, Floats]:
+        """On the fitted scale, where with `baseline` they add up to h(x)ᵀw."""
+        parts = Parts.of(schema)
+        steps = _steps(schema, parts, predictor, inputs)[1] - self.means[:, None]
+        return {parts.names[part]: steps[part] for part in np.argsort(-self.variances, kind="stable")}
+
+
+def reference_houses(schema: Schema, count: int) -> Inputs:
+    """Copies of a house with every number at its median, and the average effect of every category."""
+    medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
+    return Inputs(medians.repeat(count, axis=1), np.full((len(schema.categorical), count), UNSEEN))
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -> tuple[float, Floats]:
+    """The reference house's estimate, and the steps from it, shape (parts, n)."""
+    reference = reference_houses(schema, 1)
+    steps, mixed = np.zeros((len(parts.names), len(inputs))), []
+    for term, weights in zip(predictor.terms, predictor.weights, strict=True):
+        if (split := term.by_feature(weights)) is None:
+            mixed.append((term, weights))
+            continue
+        owners = (parts.of_codes if split.categorical else parts.of_numbers)[list(split.slots)]
+        start = split.effects(reference)
+        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (10 * len(schema.features))):
+            for owner, step in zip(owners, split.effects(inputs.take(rows)) - start, strict=True):
+                steps[owner, rows] += step
+    if mixed:
+        terms, all_weights = zip(*mixed, strict=True)
+        rest = Predictor(terms=terms, weights=all_weights, intercept=0.0)
+        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (2 * len(parts.names) * len(schema.features))):
+            steps[:, rows] += _steps_both_ways(parts, rest, reference, inputs.take(rows))
+    return predictor(reference)[0], steps
+
+
+def _steps_both_ways(parts: Parts, predictor: Predictor, reference: Inputs, inputs: Inputs) -> Floats:
+    count = len(parts.names)
+    # On the way out, stage s has the first s parts changed; on the way back, all the others.
+    outward = np.arange(count)[:, None] < np.arange(count + 1)
+    changed, size = np.hstack([outward, ~outward])[..., None], 2 * (count + 1) * len(inputs)
+    numbers = np.where(changed[parts.of_numbers], inputs.numbers[:, None], reference.numbers[:, None])
+    codes = np.where(changed[parts.of_codes], inputs.codes[:, None], reference.codes[:, None])
+    out, back = predictor(Inputs(numbers.reshape(-1, size), codes.reshape(-1, size))).reshape(2, count + 1, -1)
+    steps = np.diff(out - back, axis=0) / 2
+    # A map can overflow on a house that is half one and half the other. Its numbers then share the change equally.
+    lost = ~(np.abs(steps) < LARGEST_ESTIMATE).all(axis=0)
+    numeric = np.isin(np.arange(count), parts.of_numbers)
+    steps[:, lost] = np.outer(numeric / max(numeric.sum(), 1), (out[-1] - out[0])[lost])
+    return steps
+
+
+def _blocks(length: int, size: int) -> list[slice]:
+    return [slice(start, start + max(size, 1)) for start in range(0, length, max(size, 1))]

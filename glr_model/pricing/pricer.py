@@ -1,0 +1,142 @@
+"""From typed rows to estimates, ranges, warnings and reasons."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from statistics import NormalDist
+from typing import Literal
+
+import numpy as np
+
+from ..data.features import Schema
+from ..data.files.source import past_limit
+from ..data.requests.reader import Reading
+from ..data.sales import Inputs
+from ..errors import InvalidOption, InvalidRows, RowError
+from ..frozen import Floats, Integers
+from ..limits import Limits
+from ..options import PredictOptions
+from ..results import Failure, Notice
+from .attribution import Attribution
+from .comparables import KeptSales
+from .estimator import LARGEST_ESTIMATE, Estimator
+from .predictions import Predictions
+from .ranges import rows_needed
+from .warnings import Cautions, Flag
+
+_SIDES = np.array([[0.0], [-1.0], [1.0]])
+
+
+@dataclass
+class Pricer:
+    schema: Schema
+    estimator: Estimator
+    attribution: Attribution
+    kept: KeptSales | None = None
+
+    def __post_init__(self) -> None:
+        self._cautions = Cautions(self.schema, self.attribution, self.estimator.log_target)
+        self._score = lru_cache(maxsize=64)(self.estimator.ranges.score)
+        self._never_negative = self.schema.target.low >= 0
+
+    @np.errstate(over="ignore", invalid="ignore")
+    def price(self, reading: Reading, options: PredictOptions, partial: bool, limits: Limits) -> Predictions:
+        """Unless `partial`, one bad row refuses them all."""
+        estimator, inputs, errors = self.estimator, reading.inputs, reading.errors
+        if errors and not partial:
+            raise InvalidRows.listing(errors)
+        fitted = estimator.predictor(inputs)
+        spread = estimator.ranges.spread(self.schema, inputs, fitted)
+        score = self._score(options.level)
+        reach = spread * (score or 0.0)
+        flags: list[Flag] = []
+        if doubts := self._cautions(inputs, fitted, spread):
+            flags = doubts.flags
+            deviations = -NormalDist().inv_cdf((1 - options.level) / 2)
+            reach = np.hypot(reach, deviations * np.sqrt(doubts.variance))
+        numbers = fitted + _SIDES * reach
+        # Values that are each within the data can overflow together, so every row is checked, by one quick sum.
+        sound = np.vdot(numbers, numbers) < LARGEST_ESTIMATE**2
+        if not sound and len(lost := np.flatnonzero(~(np.abs(numbers) < LARGEST_ESTIMATE).all(axis=0))):
+            errors = errors + [_overflow(row, flags) for row in lost.tolist()]
+            if not partial:
+                raise InvalidRows.listing(errors)
+        numbers = estimator.to_target(numbers)
+        is_median = estimator.log_target and options.estimate != "mean"
+        if estimator.log_target and not is_median:
+            numbers[0] = estimator.to_mean(fitted, spread)
+        if self._never_negative and not estimator.log_target and np.count_nonzero(numbers < 0):
+            flags += _below_zero(numbers)
+        if score is None:
+            numbers[1:] = np.nan
+            flags.append((_too_few_rows(options.level), np.arange(len(fitted))))
+
+        complete = score is not None and not errors
+        estimate: Literal["median", "mean"] = "median" if is_median else "mean"
+        answer = Predictions(
+            estimate, options.level, reading.as_of, numbers, complete, flags, {}, reading.source, limits
+        )
+        if errors:
+            _withhold(answer, errors)
+        if options.explain:
+            self._explain(answer, inputs, fitted, spread)
+        if options.comparables:
+            self._compare(answer, inputs, fitted, options.comparables)
+        return answer
+
+    def _explain(self, answer: Predictions, inputs: Inputs, fitted: Floats, spread: Floats) -> None:
+        amounts = self.attribution.contributions(self.schema, self.estimator.predictor, inputs)
+        start = self.attribution.baseline
+        baseline, rate = np.where(np.isnan(answer.value), np.nan, start), np.ones(len(fitted))
+        if self.estimator.log_target:
+            # value − baseline, shared in proportion to the contributions to its logarithm.
+            change, is_median = fitted - start, answer.estimate == "median"
+            baseline = self.estimator.to_target(baseline) if is_median else self.estimator.to_mean(baseline, spread)
+            gain = np.where(np.abs(change) < 1, baseline * np.expm1(change), answer.value - baseline)
+            rate = np.where(change == 0, baseline, gain / change)
+        rate[np.isnan(baseline)] = np.nan
+        answer.baseline = baseline
+        answer.contributions = {name: amount * rate for name, amount in amounts.items()}
+
+    def _compare(self, answer: Predictions, inputs: Inputs, fitted: Floats, count: int) -> None:
+        if self.kept is None:
+            raise InvalidOption("This model keeps no sales to show. Fit it with the option 'comparables'.")
+        if len(inputs) * count > answer.limits.max_rows:
+            raise past_limit("The reply would have more comparables", "max_rows", answer.limits)
+        answer.comparables = self.kept.like(self.schema, inputs, fitted, count, self.estimator.log_target)
+
+
+def _withhold(answer: Predictions, errors: list[RowError]) -> None:
+    """A bad row gets its first error, and neither numbers nor warnings."""
+    for error in errors:
+        failure = Failure(code=error["code"], field=error["field"], message=error["message"])
+        answer.errors.setdefault(error["row"] or 0, failure)
+    answer.numbers[:, list(answer.errors)] = np.nan
+    remaining = [(notice, rows[~np.isnan(answer.value[rows])]) for notice, rows in answer.flags]
+    answer.flags = [(notice, rows) for notice, rows in remaining if len(rows)]
+
+
+def _below_zero(numbers: Floats) -> list[Flag]:
+    """For a target that was never negative: stops ranges at zero, and flags estimates below it."""
+    negative = numbers[0] < 0
+    numbers[1] = np.where(negative, numbers[1], np.maximum(numbers[1], 0))
+    message = "The estimate is below zero, as no training value was: the model does not suit this row."
+    return [(Notice(code="negative_estimate", message=message), np.flatnonzero(negative))] if negative.any() else []
+
+
+def _too_few_rows(level: float) -> Notice:
+    needed = rows_needed(level)
+    message = f"A range at level {level:g} takes {needed:,} different sales to fit on. Add sales, or lower the level."
+    return Notice(code="too_few_rows", message=message, rows_needed=needed)
+
+
+def _overflow(row: int, flags: list[Flag]) -> RowError:
+    field = next(
+        (notice["field"] for notice, rows in flags if notice["code"] == "out_of_range" and _has(rows, row)),
+        None,
+    )
+    message = "This row is so far outside the training data that the estimate overflows. Check its units."
+    return RowError(row=row, field=field, code="invalid_value", message=message)
+
+
+def _has(rows: Integers, row: int) -> bool:
+    return rows[min(int(rows.searchsorted(row)), len(rows) - 1)] == row

@@ -1,0 +1,84 @@
+"""Ranges that hold the price with a stated probability, by conformal prediction.
+
+A range is h(x)ᵀw ± s·σ(x) on the fitted scale. σ(x) is the expected size of the error, and s is the
+quantile of the held-out |error| / σ that the level asks for.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from ..data.features import Schema
+from ..data.sales import Inputs
+from ..frozen import Array, Floats, Frozen
+from ..terms.bumps import Bumps
+from ..terms.location import Plane
+
+MOST_SCORES_KEPT = 2000
+
+
+def rows_needed(level: float) -> int:
+    """The fewest held-out errors whose largest exceeds a new one with probability `level`."""
+    return math.ceil(level / (1 - level) - 1e-9)
+
+
+class Remoteness(Frozen):
+    """How much less is known of a place that is far from every training sale."""
+
+    plane: Plane
+    centres: Array  # (2, count) on the plane; they follow the sales
+    usual: float  # nearly every sale is within this distance of a centre
+    doubt: float  # the spread of the location's effect, which is all in doubt far enough away
+
+    def widen(self, inputs: Inputs, spread: Floats) -> Floats:
+        points, unknown = self.plane(inputs)
+        offsets = points - self.centres.take(self._bumps.nearest(points), axis=1)
+        beyond = np.hypot(offsets[0], offsets[1]) / self.usual - 1
+        if not np.count_nonzero(far := beyond > 0):
+            return spread
+        beyond = np.where(far & ~unknown, beyond, 0.0)
+        return np.hypot(spread, np.maximum(self.doubt, spread) * beyond / (beyond + 3))
+
+    @cached_property
+    def _bumps(self) -> Bumps:
+        return Bumps(self.centres, smooth=False)
+
+
+class Ranges(Frozen):
+    # σ as a piecewise-linear function of the estimate.
+    estimates: Array
+    spreads: Array
+    # Some of the sorted |error| / σ, and the rank of each from 1; the last is the largest.
+    scores: Array
+    ranks: Array
+    remoteness: Remoteness | None = None
+
+    @classmethod
+    def calibrate(cls, estimates: Floats, errors: Floats) -> "Ranges":
+        """From held-out estimates and their errors, one per unit, on the fitted scale."""
+        order = np.argsort(estimates, kind="stable")
+        sizes = np.abs(errors[order])
+        # A bin has enough errors that a row's own barely moves its σ, which would flatter its score.
+        bins = np.linspace(0, len(order), min(max(len(order) // 150, 1), 10) + 1).astype(int)
+        counts = np.maximum(np.diff(bins), 1)
+        # One wild miss must not widen the ranges of its whole bin, at the cost of the others'.
+        large = np.partition(sizes, rank := len(sizes) * 19 // 20)[rank] if len(sizes) else 0.0
+        totals = np.append(0.0, np.cumsum(np.minimum(sizes, 10 * large or np.inf)))
+        spreads = np.diff(totals[bins]) / counts
+        spreads = np.maximum(spreads, spreads.max() * 1e-3 or 1e-300)
+        centres = np.append(estimates[order], 0.0)[(bins[:-1] + bins[1:]) // 2]
+        scores = np.sort(sizes / np.interp(estimates[order], centres, spreads))
+        ranks = np.linspace(1, len(scores), min(len(scores), MOST_SCORES_KEPT)).round().astype(int)
+        return cls(estimates=centres, spreads=spreads, scores=scores[ranks - 1], ranks=ranks)
+
+    def score(self, level: float) -> float | None:
+        """s, or None where there were too few rows to know it."""
+        count = int(self.ranks[-1]) if len(self.ranks) else 0
+        rank = max(math.ceil((count + 1) * level - 1e-9), 1)
+        return float(self.scores[self.ranks.searchsorted(rank)]) if rank <= count else None
+
+    def spread(self, schema: Schema, inputs: Inputs, estimates: Floats) -> Floats:
+        """σ(x), for rows like the training rows. `Model` widens it for those that it warns about."""
+        spread = np.interp(estimates, self.estimates, self.spreads)
+        return self.remoteness.widen(inputs, spread) if self.remoteness else spread

@@ -1,0 +1,80 @@
+"""Warnings about rows unlike the training rows, and how much wider their ranges must be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..data.features import Feature, Schema
+from ..data.sales import MISSING, UNSEEN, Inputs
+from ..errors import quoted
+from ..frozen import Floats, Integers, Mask
+from ..results import Notice
+from .attribution import Attribution, Parts
+
+# How far a housing market typically moves in a year, as a share of the price: unknowable past the data.
+YEARLY_DRIFT = 0.06
+# However little a feature seemed to matter, not knowing it adds this share of the error's variance.
+_LEAST_DOUBT = 0.05
+
+Flag = tuple[Notice, Integers]  # a warning, and the rows that get it
+
+
+@dataclass(slots=True)
+class Doubts:
+    flags: list[Flag]
+    variance: Floats  # (n,) to add to the error's, on the fitted scale
+
+
+class Cautions:
+    def __init__(self, schema: Schema, attribution: Attribution, log_target: bool) -> None:
+        parts = Parts.of(schema)
+        self._schema, self._log_target = schema, log_target
+        self._number_variances = attribution.variances[parts.of_numbers]
+        self._code_variances = attribution.variances[parts.of_codes]
+        self._lows = np.array([feature.low for feature in schema.numeric])[:, None]
+        self._highs = np.array([feature.high for feature in schema.numeric])[:, None]
+
+    def __call__(self, inputs: Inputs, fitted: Floats, spread: Floats) -> Doubts | None:
+        """None, quickly, in the usual case of nothing to say."""
+        numbers = inputs.numbers
+        # NaN equals nothing, so this finds the unknown values too.
+        unusual = np.minimum(np.maximum(numbers, self._lows), self._highs) != numbers
+        no_level = inputs.codes < 0
+        if not (np.count_nonzero(unusual) or np.count_nonzero(no_level)):
+            return None
+        doubts = Doubts([], np.zeros(len(inputs)))
+
+        def flag(where: Mask, feature: Feature, code: str, message: str, variance: Floats | float) -> None:
+            if len(rows := np.flatnonzero(where)):
+                notice = Notice(code=code, field=feature.name, message=f"{quoted(feature.name)} {message}")
+                doubts.flags.append((notice, rows))
+                doubts.variance[rows] += (variance + _LEAST_DOUBT * np.square(spread))[rows]
+
+        unknown = "is unknown, so the estimate is less certain."
+        for slot in np.flatnonzero(unusual.any(axis=1)):
+            feature, values, variance = (
+                self._schema.numeric[slot],
+                numbers[slot],
+                self._number_variances[slot],
+            )
+            flag(np.isnan(values), feature, "missing_value", unknown, variance)
+            beyond = np.maximum(feature.low - values, values - feature.high)
+            # One whole range beyond the data, a feature's effect is as uncertain as twice its spread.
+            variance = variance * np.square(np.minimum(2 * beyond / (feature.high - feature.low or np.inf), 10))
+            if slot == self._schema.sale_date_slot:
+                years = np.clip(beyond / 365.25, 0, 100)
+                variance = years * np.square(YEARLY_DRIFT * (1.0 if self._log_target else fitted)) + variance / 4
+            below, above = ("before", "after") if feature.type == "date" else ("below", "above")
+            for where, side in ((values < feature.low, below), (values > feature.high, above)):
+                message = f"is {side} all the training values, so the estimate is an extrapolation."
+                flag(where, feature, "out_of_range", message, variance)
+        for slot in np.flatnonzero(no_level.any(axis=1)):
+            feature, codes, variance = (
+                self._schema.categorical[slot],
+                inputs.codes[slot],
+                self._code_variances[slot],
+            )
+            flag(codes == MISSING, feature, "missing_value", unknown, variance)
+            message = "has a value that no training sale had, so it gets the average effect."
+            flag(codes == UNSEEN, feature, "unseen_category", message, variance)
+        return doubts

@@ -1,0 +1,1 @@
+"""From columns and prices to weights."""

@@ -1,0 +1,156 @@
+"""All that least squares needs to know of some rows, in a form that merges without loss of digits."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ..data.sales import Sales
+from ..errors import InvalidOption
+from ..frozen import Floats, Integers
+from .design import Design
+
+# Forming the Gram matrix is several times faster than QR, but its error is this condition number times 1e-16.
+_WORST_GRAM_CONDITION = 1e6
+_FEWEST_VALUES_FOR_GRAM = 20_000
+# Among more levels than this, some rare ones nearly always depend on each other, and the attempt would be wasted.
+_MOST_INDICATORS_FOR_GRAM = 1500
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Over the columns of `Design.block`, of which the last is the target."""
+
+    groups: Integers  # (g,) the groups that have rows, rising
+    counts: Floats  # (g,) their total weights
+    means: Floats  # (columns, g)
+    root: Floats  # (rows, columns): rootᵀroot = Σ weight · (row − its group's mean)(…)ᵀ
+    ungrouped: float = 0.0  # the weight of the rows that `without_blanks` took out of the groups
+
+    @property
+    def total(self) -> float:
+        return self.counts.sum() + self.ungrouped
+
+
+def summarise(design: Design, sales: Sales) -> Summary:
+    if design.group_slot is not None:
+        # NumPy sorts short integers by radix, in linear time.
+        groups = design.groups(sales.inputs)
+        sales = sales.take(np.argsort(groups.astype(np.min_scalar_type(groups.max())), kind="stable"))
+    columns = design.width + 1
+    parts: list[Summary] = []
+
+    def deviations() -> Iterator[Floats]:
+        parts.clear()
+        for block in sales.blocks(design.block_rows):
+            part, spread = _pool(design.groups(block.inputs), block.weight, design.block(block))
+            parts.append(part)
+            yield spread
+        if len(parts) > 1:
+            whole, spread = _pool_means(parts)
+            parts[:] = [whole]
+            yield spread
+
+    root, is_large = None, len(sales) > columns and len(sales) * columns >= _FEWEST_VALUES_FOR_GRAM
+    with np.errstate(over="ignore", invalid="ignore"):
+        if is_large and design.width - design.numeric_width <= _MOST_INDICATORS_FOR_GRAM:
+            root = _root_of_gram(design, sum((part @ part.T for part in deviations()), np.zeros((columns,) * 2)))
+        if root is None:
+            root = np.empty((0, columns))
+            for spread in deviations():
+                root = _with_rows(root, spread.T)
+    whole = parts[0]
+    if not (np.abs(root).max() < 1e150 and np.abs(whole.means).max() < 1e150):
+        raise InvalidOption(
+            "This feature map overflows on these values. Use a lower degree or smaller 'vectors', "
+            "or rescale the features."
+        )
+    return Summary(whole.groups, whole.counts, whole.means, root)
+
+
+def merge(*summaries: Summary) -> Summary:
+    """The summary of all their rows together."""
+    whole, spread = _pool_means(list(summaries))
+    root = triangle(np.hstack([*(summary.root.T for summary in summaries), spread]).T)
+    return Summary(whole.groups, whole.counts, whole.means, root)
+
+
+def without_blanks(design: Design, summary: Summary) -> Summary:
+    """The summary in which a blank has its category's average effect, as it will in a prediction.
+
+    That average is not known until all the rows are in, so blanks are kept as a spare level until now. The result
+    is for solving, and no longer merges.
+    """
+    groups, counts, means, root = summary.groups, summary.counts, summary.means, summary.root
+    for span in design.indicators.values():
+        by_level = means[span] @ counts
+        if by_level[-1] and by_level[:-1].any():
+            shift = np.append(by_level[:-1] / by_level[:-1].sum(), -1.0)
+            means, root = means.copy(), root.copy()
+            means[span] += np.outer(shift, means[span][-1])
+            root[:, span] += np.outer(root[:, span][:, -1], shift)
+    slot = design.group_slot
+    if slot is None or len(groups) < 2 or groups[-1] < len(design.schema.categorical[slot].levels):
+        return Summary(groups, counts, means, root, summary.ungrouped)
+    # With no intercept of their own, the blank rows' distance from the others becomes one more equation.
+    known, share = counts[:-1], counts[-1] / counts.sum()
+    distance = means[:, -1] - means[:, :-1] @ known / known.sum()
+    root = np.vstack([root, np.sqrt(share * known.sum()) * distance])
+    return Summary(groups[:-1], known, means[:, :-1] + share * distance[:, None], root, counts[-1])
+
+
+def triangle(matrix: Floats) -> Floats:
+    """R of the QR decomposition, so RᵀR = matrixᵀmatrix. Overwrites `matrix`."""
+    size = min(matrix.shape)
+    return np.triu(lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0][:size])
+
+
+def _with_rows(upper: Floats, rows: Floats) -> Floats:
+    """`triangle` of both together, at half the cost once `upper` is square. Overwrites them."""
+    if len(upper) < upper.shape[1] or not len(rows):
+        return triangle(np.hstack([upper.T, rows.T]).T)
+    return lapack.dtpqrt(0, min(len(upper), 32), upper, rows, overwrite_a=True, overwrite_b=True)[0]
+
+
+def _pool(groups: Integers, weight: Floats, values: Floats) -> tuple[Summary, Floats]:
+    """The means of `values`, which are sorted by group, and in their place √weight · (value − mean)."""
+    edges = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(groups)]])
+    starts, weighted = edges[:-1], (weight != 1).any()
+    counts = np.add.reduceat(weight, starts)
+    means = np.add.reduceat(values * weight if weighted else values, starts, axis=1) / counts
+    values -= means if len(starts) == 1 else means.repeat(edges[1:] - starts, axis=1)
+    if weighted:
+        values *= np.sqrt(weight)
+    return Summary(groups[starts], counts, means, np.empty((0, len(values)))), values
+
+
+def _pool_means(parts: list[Summary]) -> tuple[Summary, Floats]:
+    """`_pool`, with each part's group means standing for its rows."""
+    groups = np.concatenate([part.groups for part in parts])
+    order = np.argsort(groups, kind="stable")
+    counts = np.concatenate([part.counts for part in parts])[order]
+    whole, spread = _pool(groups[order], counts, np.hstack([part.means for part in parts])[:, order])
+    # A group that lies within one part has nothing to add.
+    repeats = np.bincount(groups)[groups[order]] > 1
+    return whole, spread[:, repeats]
+
+
+def _root_of_gram(design: Design, gram: Floats) -> Floats | None:
+    """By Cholesky's method, or None if that would cost too many digits."""
+    if not np.isfinite(gram).all():
+        return None
+    sizes = np.sqrt(gram.diagonal())
+    kept = sizes > 0
+    # A category's indicators add up to one, so the deviations of one of them follow from the others'.
+    implied = {span.start + int(sizes[span].argmax()): span for span in design.indicators.values()}
+    kept[list(implied)] = False
+    scaled = gram[np.ix_(kept, kept)] / np.outer(sizes[kept], sizes[kept])
+    eigenvalues = np.linalg.eigvalsh(scaled)
+    if not kept.any() or eigenvalues[0] * _WORST_GRAM_CONDITION < eigenvalues[-1]:
+        return None
+    root = np.zeros((len(scaled), len(gram)))
+    root[:, kept] = np.linalg.cholesky(scaled).T * sizes[kept]
+    for column, span in implied.items():
+        root[:, column] = -root[:, span].sum(axis=1)
+    return root

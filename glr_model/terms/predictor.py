@@ -1,0 +1,46 @@
+"""h(x)ᵀw: the one implementation of prediction."""
+
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from pydantic import model_validator
+
+from ..data.sales import Inputs
+from ..frozen import Array, Floats, Frozen
+from . import AnyTerm
+from .base import Effect
+
+BLOCK_ROWS = 2048
+
+
+class Predictor(Frozen):
+    terms: tuple[AnyTerm, ...]
+    weights: tuple[Array, ...]  # one vector per term
+    intercept: float
+
+    @model_validator(mode="after")
+    def _has_a_weight_per_column(self) -> Self:
+        if [part.shape for part in self.weights] != [(term.width,) for term in self.terms]:
+            raise ValueError("the weights do not match the terms")
+        return self
+
+    def __call__(self, inputs: Inputs) -> Floats:
+        """Shape (n,), on the scale that was fitted: the logarithm's, for a log target."""
+        count = len(inputs)
+        if count > BLOCK_ROWS:
+            starts = range(0, count, BLOCK_ROWS)
+            return np.concatenate([self(inputs.take(slice(start, start + BLOCK_ROWS))) for start in starts])
+        total = np.empty(count)
+        total.fill(self.intercept)
+        for effect in self._effects:
+            total += effect(inputs)
+        return total
+
+    def __getstate__(self) -> dict[str, object]:
+        # The cached effects are closures, which do not pickle.
+        return super().__getstate__() | {"__dict__": dict(self)}
+
+    @cached_property
+    def _effects(self) -> list[Effect]:
+        return [term.effect(weights) for term, weights in zip(self.terms, self.weights, strict=True)]
