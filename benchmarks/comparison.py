@@ -20,8 +20,8 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 import glr_model
-from glr_model.comparison.plan import CELLS, make_plan
 from glr_model.data.register.prepare import prepare
+from glr_model.fitting.folds import CELLS, make_plan
 from glr_model.options import TableOptions
 
 DEGREES = range(1, 11)

@@ -5,13 +5,13 @@ from functools import cache
 import numpy as np
 
 from ..data.sales import Training
+from ..fitting.folds import FOLDS, Plan
 from ..limits import Limits
 from ..options import EstimatorOptions, NamedMap, PolynomialMap
 from ..solve.design import Design
 from ..solve.least_squares import solve
 from ..solve.summary import Summary
 from .family import Family, largest_family
-from .plan import FOLDS, Plan
 from .scoring import cross_validate
 from .selection import Jury
 from .stack import Stack

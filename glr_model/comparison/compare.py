@@ -8,6 +8,7 @@ from ..data.files.source import Source
 from ..data.register.prepare import prepare
 from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
+from ..fitting.folds import FOLDS, Plan, make_plan
 from ..limits import DEFAULT_LIMITS, Limits
 from ..options import AutoMap, CompareOptions, PolynomialMap
 from ..progress import Progress, no_progress
@@ -15,7 +16,6 @@ from ..results import Notice
 from . import reasons
 from .choice import DEGREES
 from .curve import measured_curve, more_sales, projected_curve
-from .plan import FOLDS, Plan, make_plan
 from .results import Candidate, Comparison
 from .scoring import Outcome
 from .selection import Jury

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import GLRError
 from ..evaluation.metrics import defined
-from .plan import Cells, Plan
+from ..fitting.folds import Cells, Plan
 from .results import Candidate, CurvePoint
 from .scoring import Refitter, mean_error
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.sales import Sales, Training
 from ..errors import GLRError
+from ..fitting.folds import CELLS, Cells, Plan
 from ..fitting.textbook import on_fitted_scale
 from ..frozen import Floats
 from ..limits import Limits
@@ -13,7 +14,6 @@ from ..options import EstimatorOptions, LinearMap, NamedMap, PolynomialMap, Quad
 from ..pricing.estimator import LARGEST_LOG
 from ..solve.design import Design
 from .nested import Nested
-from .plan import CELLS, Cells, Plan
 from .stack import Stack
 from .summaries import CellSummaries
 

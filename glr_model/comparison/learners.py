@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.sales import Sales, Training
+from ..fitting.folds import FOLDS, Cells, Plan
 from ..fitting.pipeline import fit_map
 from ..frozen import Floats, Integers
 from ..limits import Limits
@@ -12,7 +13,6 @@ from ..options import FitOptions
 from ..pricing.estimator import Estimator
 from ..progress import Progress
 from .family import Estimates
-from .plan import FOLDS, Cells, Plan
 from .scoring import Outcome, to_fresh_variance
 
 # Of the sales, to measure the variance of `auto` on.

@@ -6,10 +6,10 @@ from typing import Protocol
 
 import numpy as np
 
+from ..fitting.folds import Cells, Fold, Plan
 from ..frozen import Floats, Integers
 from ..parallel import in_order
 from .family import BLOCK_ROWS, Estimates
-from .plan import Cells, Fold, Plan
 
 # Below this many rows, starting the workers takes longer than the work.
 _FEWEST_ROWS_FOR_WORKERS = 2000

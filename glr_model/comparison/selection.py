@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ..fitting.folds import Plan
 from ..frozen import Floats
-from .plan import Plan
 
 
 class Jury:

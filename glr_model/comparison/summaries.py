@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..data.sales import Sales
+from ..fitting.folds import FOLDS, Cells, Plan
 from ..frozen import Integers
 from ..parallel import PART_ROWS, in_order
 from ..solve.design import Design
 from ..solve.summary import Summary, merge, summarise
-from .plan import FOLDS, Cells, Plan
 
 
 class CellSummaries:

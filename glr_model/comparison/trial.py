@@ -7,12 +7,12 @@ import numpy as np
 
 from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
+from ..fitting.folds import Plan
 from ..limits import Limits
 from ..options import AutoMap, CompareOptions, EstimatorOptions, FitOptions, NamedMap, PolynomialMap
 from ..progress import Progress
 from .family import Family, degree_of, largest_family
 from .learners import Learner, in_five_refits
-from .plan import Plan
 from .scoring import Outcome, Refitter, cross_validate, mean_error
 
 Map = NamedMap | AutoMap

@@ -9,8 +9,8 @@ from sklearn.preprocessing import StandardScaler
 
 import glr_model
 from benchmarks.bias_variance import WORLDS, polynomials
-from glr_model.comparison.plan import make_plan
 from glr_model.data.register.prepare import prepare
+from glr_model.fitting.folds import make_plan
 from glr_model.options import TableOptions
 from tests.support import made_up_sales
 

@@ -8,8 +8,8 @@ from sklearn.model_selection import cross_val_predict
 
 import glr_model
 from glr_model.comparison import learners
-from glr_model.comparison.plan import make_plan
 from glr_model.data.register.prepare import prepare
+from glr_model.fitting.folds import make_plan
 from glr_model.options import TableOptions
 from tests.support import made_up_sales
 
