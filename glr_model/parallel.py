@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial, reduce
+from functools import cache
 from typing import Any, TypeVar
 
-from .data.sales import Sales, Shard, Training
 from .errors import InvalidOption
 
 Item = TypeVar("Item")
@@ -23,15 +22,6 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
 def anywhere_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`in_order`, but on the cluster if there is one: for work that reads its own files."""
     return _run(work, items, prefer="threads")
-
-
-def map_reduce(
-    training: Training, summarise: Callable[[Sales], Result], merge: Callable[[Result, Result], Result]
-) -> Result:
-    """One pass over every row of the table, whether it is in memory or in shards."""
-    if training.shards:
-        return reduce(merge, anywhere_in_order(partial(_reduce_shard, summarise, merge), training.shards))
-    return reduce(merge, in_order(summarise, training.sales.blocks(PART_ROWS)))
 
 
 @contextmanager
@@ -58,12 +48,6 @@ def _run(work: Callable[[Item], Result], items: Iterable[Item], **hints: str) ->
     with _thread_pools().limit(limits=1):
         parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1, **hints)
         yield from parallel(delayed(work)(item) for item in items)
-
-
-def _reduce_shard(
-    summarise: Callable[[Sales], Result], merge: Callable[[Result, Result], Result], shard: Shard
-) -> Result:
-    return reduce(merge, map(summarise, shard().blocks(PART_ROWS)))
 
 
 @cache

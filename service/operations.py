@@ -11,8 +11,8 @@ from .errors import ModelDamaged
 from .options import checked_name
 from .replies import ModelCard, Models, ModelSummary, Weights
 from .settings import Settings
-from .storage.beacon import Beacon
 from .storage.cache import ModelCache, open_own_file
+from .storage.change_stamp import ChangeStamp
 from .storage.registry import Record, Registry
 from .storage.store import Store
 
@@ -20,11 +20,11 @@ from .storage.store import Store
 class Operations(Computing):
     """A `version` of None is the live one. Every refusal is a `GLRError`."""
 
-    def __init__(self, settings: Settings, beacon: Beacon | None = None) -> None:
+    def __init__(self, settings: Settings, change_stamp: ChangeStamp | None = None) -> None:
         self.store = Store(settings.store)
         self._registry = Registry(self.store)
-        self._beacon = beacon or Beacon()
-        self.cache = ModelCache(self._registry, self._beacon, settings.cache_bytes)
+        self._change_stamp = change_stamp or ChangeStamp()
+        self.cache = ModelCache(self._registry, self._change_stamp, settings.cache_bytes)
         super().__init__(self.cache.get, settings.limits)
 
     def fit(self, table: Source, given: Given, progress: Progress = no_progress) -> ModelCard:
@@ -41,13 +41,13 @@ class Operations(Computing):
         # Loaded first, so that a damaged version never goes live.
         loaded, _ = self.cache.fetch(name, version)
         record = self._registry.promote(name, version)
-        self._beacon.signal()
+        self._change_stamp.renew()
         return _card(record, version, loaded.model)
 
     def delete(self, name: str, version: int | None = None) -> None:
         """Here a `version` of None is the whole model."""
         self._registry.delete(name, version)
-        self._beacon.signal()
+        self._change_stamp.renew()
 
     def models(self) -> Models:
         summaries: list[ModelSummary] = []
@@ -75,7 +75,7 @@ class Operations(Computing):
     def _add(self, name: str, file: bytes, model: Model, promote: bool) -> ModelCard:
         record = self._registry.add(name, file, promote=promote)
         # Never after a failure: every worker's next prediction would wait on a store that is away.
-        self._beacon.signal()
+        self._change_stamp.renew()
         self.cache.hold(record, record.last_version, file, model)
         return _card(record, record.last_version, model)
 

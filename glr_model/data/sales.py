@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
 from ..frozen import Floats, Integers, Mask
+from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order
 from ..results import Excluded, Ignored, Notice
 from .features import Schema
 
@@ -114,3 +115,13 @@ class Training:
         """Some of `sales` as a table of their own. Levels keep their codes, so some may have no rows."""
         sales = self.sales.take(rows)
         return Training(self.schema, sales, len(sales))
+
+    def map_reduce(self, summarise: Callable[[Sales], Result], merge: Callable[[Result, Result], Result]) -> Result:
+        """One pass over every row of the table, whether it is in memory or in shards."""
+
+        def summarise_shard(shard: Shard) -> Result:
+            return reduce(merge, map(summarise, shard().blocks(PART_ROWS)))
+
+        if self.shards:
+            return reduce(merge, anywhere_in_order(summarise_shard, self.shards))
+        return reduce(merge, in_order(summarise, self.sales.blocks(PART_ROWS)))

@@ -8,7 +8,6 @@ import numpy as np
 from ..data.sales import Sales, Training
 from ..limits import Limits
 from ..options import EstimatorOptions, NamedMap
-from ..parallel import map_reduce
 from ..pricing.estimator import LARGEST_LOG, Estimator, Fit
 from ..pricing.ranges import Ranges
 from ..progress import Progress
@@ -44,7 +43,7 @@ def fit_named(
         design = Design.learn(
             training.schema, sales, feature_map, intercept=options.intercept, seed=options.seed, limits=limits
         )
-        summary = map_reduce(training, partial(_summarise, design, log_target), merge)
+        summary = training.map_reduce(partial(_summarise, design, log_target), merge)
     else:
         design, summary = summarised
     solution = solve(design, summary, ridge)

@@ -11,7 +11,7 @@ from glr_model.model.model import Model
 
 from ..errors import ModelDamaged, StoreUnavailable
 from ..memory import give_back_memory
-from .beacon import Beacon
+from .change_stamp import ChangeStamp
 from .registry import Record, Registry
 
 SPARE_VERSIONS = 4
@@ -34,14 +34,17 @@ class Loaded:
     model: Model
     last_used: float = 0.0
 
+    @property
+    def size(self) -> int:
+        return self.model.nbytes + len(self.file)
+
 
 class ModelCache:
-    def __init__(self, registry: Registry, beacon: Beacon, most_bytes: int) -> None:
-        self._registry, self._beacon, self._most_bytes = registry, beacon, most_bytes
+    def __init__(self, registry: Registry, change_stamp: ChangeStamp, most_bytes: int) -> None:
+        self._registry, self._change_stamp, self._most_bytes = registry, change_stamp, most_bytes
         # Only of models that have a version loaded, each with the stamp under which it was read.
         self._records: dict[str, tuple[Record, bytes]] = {}
         self._loaded: dict[tuple[str, int | None], Loaded] = {}
-        self._sizes: dict[tuple[str, int | None], int] = {}
         self._changing = threading.Lock()
         # Requests that arrive together for one model load it once, and seldom wait for another model.
         self._reading = [threading.RLock() for _ in range(64)]
@@ -52,7 +55,7 @@ class ModelCache:
     def peek(self, name: str, version: int | None) -> Loaded | None:
         """The version, or for None the live one, if that takes no visit to the store."""
         known = self._records.get(name)
-        if known is None or known[1] != self._beacon.stamp():
+        if known is None or known[1] != self._change_stamp.read():
             return None
         loaded = self._loaded.get((name, version or known[0].live))
         if loaded is not None:
@@ -99,7 +102,7 @@ class ModelCache:
 
     def _newest_record(self, name: str) -> tuple[Record, bytes]:
         # Taken first, so that a change made during the read is noticed afterwards.
-        stamp = self._beacon.stamp()
+        stamp = self._change_stamp.read()
         known, _ = self._records.get(name, (None, None))
         try:
             return self._registry.record(name, known), stamp
@@ -131,10 +134,9 @@ class ModelCache:
             held_before = set(self._loaded)
             for held in list(self._loaded.values()):
                 if held.name == record.model and record.files.get(held.version) != held.file_id:
-                    self._drop(held)
+                    del self._loaded[held.name, held.version]
             if loaded is not None:
                 self._loaded[loaded.name, loaded.version] = loaded
-                self._sizes[loaded.name, loaded.version] = loaded.model.nbytes + len(loaded.file)
             self._records[record.model] = record, stamp
             self._evict(sparing=loaded)
             for name in self._records.keys() - {name for name, _ in self._loaded}:
@@ -153,12 +155,8 @@ class ModelCache:
         others = [held for held in self._loaded.values() if held is not sparing]
         others.sort(key=lambda held: (is_live(held), held.last_used))
         surplus = sum(not is_live(held) for held in others) - SPARE_VERSIONS
-        total = sum(self._sizes.values())
+        total = sum(held.size for held in self._loaded.values())
         for index, held in enumerate(others):
             if index >= surplus and total <= self._most_bytes:
                 break
-            total -= self._drop(held)
-
-    def _drop(self, held: Loaded) -> int:
-        del self._loaded[held.name, held.version]
-        return self._sizes.pop((held.name, held.version))
+            total -= self._loaded.pop((held.name, held.version)).size

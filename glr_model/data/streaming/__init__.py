@@ -1,24 +1,20 @@
 """Tables that are many files, read a part at a time, so that memory does not grow with the rows."""
 
 import os
-import re
-from pathlib import Path
 
 from ...limits import Limits
 from ...options import TableOptions
 from ..files.source import Source
 from ..register.prepare import prepare
 from ..sales import Training
-
-WILDCARD = re.compile(r"[*?[]")
+from .address import names_many_files
 
 
 def prepare_any(source: Source, options: TableOptions, limits: Limits, *, floored: bool) -> Training:
     """`prepare`, for a folder, a glob or an s3:// address as well."""
-    if isinstance(source, str | os.PathLike):
-        address, path = os.fspath(source), Path(source).expanduser()
-        if address.startswith("s3://") or path.is_dir() or (WILDCARD.search(address) and not path.exists()):
-            from .training import prepare_files
+    if not names_many_files(source):
+        return prepare(source, options, limits, floored=floored)
+    # This loads polars, which a table in memory does not need.
+    from .training import prepare_files
 
-            return prepare_files(address, options, limits, floored)
-    return prepare(source, options, limits, floored=floored)
+    return prepare_files(os.fspath(source), options, limits, floored)

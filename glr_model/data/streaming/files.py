@@ -13,7 +13,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from ...errors import GLRError, InvalidTable, quoted
-from . import WILDCARD
+from .address import WILDCARD
 
 _TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|pq|xlsx|xls|json|jsonl|ndjson)(\.gz)?", re.IGNORECASE)
 # Hidden files, an open workbook's lock, and the markers and drafts that Spark and its kin leave behind.

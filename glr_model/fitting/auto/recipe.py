@@ -8,7 +8,6 @@ import numpy as np
 
 from ...data.sales import Sales, Training
 from ...frozen import Integers
-from ...parallel import map_reduce
 from ...progress import Progress
 from ...terms.predictor import Predictor
 from ..textbook import on_fitted_scale
@@ -49,7 +48,7 @@ def fit_recipe(training: Training, held: Integers, settings: Settings, progress:
     progress(0.35, "Solving for the weights")
     unit_weight = training.sales.weight.sum() / len(everything)
     summarise = partial(_summarise, design, additive, settings.log_target, unit_weight)
-    gram = map_reduce(training, summarise, add)
+    gram = training.map_reduce(summarise, add)
     strengths = tune(design, gram, _ROUNDS, settings.ridge, additive.tuning.strengths).strengths
     final = solve(design, gram, strengths)
     trial = solve(design, gram - summarise(training.sales.take(held)), strengths) if len(held) else final
