@@ -7,20 +7,17 @@ model.predict([{"sqft": 1850, "zip": "02139"}])[0]
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from .errors import GLRError, InvalidModelFile, InvalidOption, InvalidRows, InvalidTable, TooLarge
+from .limits import Limits
+
 if TYPE_CHECKING:
     from .comparison.compare import compare
-    from .errors import GLRError
     from .fitting.pipeline import fit, inspect
-    from .limits import Limits
     from .model.model import Model, load
     from .parallel import cluster
     from .pricing.predictions import Predictions
 
-__all__ = ["GLRError", "Limits", "Model", "Predictions", "cluster", "compare", "fit", "inspect", "load"]
-
 _HOMES = {
-    "GLRError": "errors",
-    "Limits": "limits",
     "Model": "model.model",
     "Predictions": "pricing.predictions",
     "cluster": "parallel",
@@ -29,6 +26,22 @@ _HOMES = {
     "inspect": "fitting.pipeline",
     "load": "model.model",
 }
+__all__ = [
+    "GLRError",
+    "InvalidModelFile",
+    "InvalidOption",
+    "InvalidRows",
+    "InvalidTable",
+    "Limits",
+    "Model",
+    "Predictions",
+    "TooLarge",
+    "cluster",
+    "compare",
+    "fit",
+    "inspect",
+    "load",
+]
 
 
 def __getattr__(name: str) -> Any:

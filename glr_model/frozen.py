@@ -1,10 +1,19 @@
 """The base of all fitted state: immutable, and made only of JSON values and arrays."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator, SerializationInfo, ValidationInfo
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    PlainSerializer,
+    PlainValidator,
+    SerializationInfo,
+    ValidationInfo,
+    model_validator,
+)
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
@@ -40,7 +49,31 @@ Array = Annotated[NDArray[Any], PlainValidator(_look_up_finite), _BY_NAME]
 ArrayWithGaps = Annotated[NDArray[Any], PlainValidator(_look_up), _BY_NAME]
 
 
+@dataclass(frozen=True)
+class Axes:
+    """An array field's axes, by name or by size. Within one object, axes of the same name are equally long."""
+
+    names: str
+    indexing: str | None = None  # the axis of an earlier field, in which this one's values are positions
+
+    def holds(self, array: NDArray[Any], sizes: dict[str, int]) -> bool:
+        pairs = zip(self.names.split(), array.shape, strict=True)
+        if any(size != (int(name) if name.isdigit() else sizes.setdefault(name, size)) for name, size in pairs):
+            return False
+        if self.indexing is None:
+            return True
+        return array.dtype.kind in "iu" and bool(((array >= 0) & (array < sizes[self.indexing])).all())
+
+
 class Frozen(BaseModel):
     """Whatever derives from this can be stored in a model file. Derived tables are `cached_property`s."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="after")
+    def _stored_arrays_suit_each_other(self, info: ValidationInfo) -> Self:
+        sizes: dict[str, int] = {}
+        for name, field in type(self).model_fields.items() if info.context else ():
+            if not all(axes.holds(getattr(self, name), sizes) for axes in field.metadata if isinstance(axes, Axes)):
+                raise ValueError(f"{name} has the wrong shape, or points outside its array")
+        return self

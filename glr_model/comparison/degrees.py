@@ -72,7 +72,7 @@ def degrees(table: Source, *, limits: Limits = DEFAULT_LIMITS, **given: Any) -> 
     fits, plain = [], EstimatorOptions(target=options.target)
     for degree in range(1, min(_HIGHEST_DEGREE, len(distinct) - 1) + 1):
         fit = fit_named(train, PolynomialMap(degree=degree), 0.0, False, plain, limits, no_progress)
-        predictor = fit.estimator.predictor
+        predictor = fit.predictor
         curve = predictor(Inputs(grid[None], np.empty((0, len(grid)), dtype=np.intp)))
         train_rmse, test_rmse = (_rmse(sales, predictor(sales.inputs)) for sales in (train.sales, test))
         fits.append(DegreeFit(degree=degree, y=[*map(defined, curve)], train_rmse=train_rmse, held_out_rmse=test_rmse))

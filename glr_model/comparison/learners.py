@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.sales import Sales, Training
+from ..fitting.calibration import calibrate
 from ..fitting.folds import FOLDS, Cells, Plan
 from ..fitting.pipeline import fit_map
 from ..frozen import Floats, Integers
@@ -28,7 +29,8 @@ class Learner:
     limits: Limits
 
     def fit(self, rows: Integers) -> Estimator:
-        return fit_map(self.training.take(rows), self.options, self.limits).estimator
+        some = self.training.take(rows)
+        return calibrate(fit_map(some, self.options, self.limits, measure=False), some.sales)
 
     def refit(self, trains: list[Cells]) -> Estimates:
         estimators = [self.fit(self.plan.rows(cells)) for cells in trains]
@@ -36,7 +38,7 @@ class Learner:
 
     def means(self, estimator: Estimator, sales: Sales) -> Floats:
         fitted = estimator.predictor(sales.inputs)
-        return estimator.to_mean(fitted, estimator.ranges.spread(self.training.schema, sales.inputs, fitted))
+        return estimator.to_mean(fitted, estimator.ranges.spread(sales.inputs, fitted))
 
     def squared_errors(self, estimator: Estimator, rows: Integers) -> Floats:
         sales = self.plan.sales.take(rows)

@@ -5,8 +5,8 @@ import numpy as np
 from ..data.features import Schema
 from ..data.sales import Sales, Training
 from ..frozen import Array, Floats, Frozen, Integers
-from ..pricing.attribution import Attribution, Parts, reference_houses
-from ..pricing.estimator import Fit
+from ..pricing.attribution import Attribution, reference_houses
+from ..pricing.estimator import Estimator
 from ..terms.predictor import Predictor
 from .bins import FEWEST_SALES, FIGURES, Errors, bin_numbers, trimmed_ends
 from .ratios import ratio_figures
@@ -41,13 +41,20 @@ class Digest(Frozen):
 
     @classmethod
     @np.errstate(all="ignore")
-    def learn(cls, training: Training, fit: Fit, attribution: Attribution) -> "Digest":
-        schema, estimator, parts = training.schema, fit.estimator, Parts.of(training.schema)
+    def learn(
+        cls,
+        training: Training,
+        estimator: Estimator,
+        held_out_rows: Integers,
+        held_out: Floats,
+        attribution: Attribution,
+    ) -> "Digest":
+        schema, parts = training.schema, attribution.parts
         number_slots = _most_important(attribution.variances[parts.of_numbers])
         code_slots = _most_important(attribution.variances[parts.of_codes])
         size = max(_VALUES_SAMPLED // (len(number_slots) + len(code_slots) + 1), _FEWEST_SAMPLED)
-        some = _spaced(len(fit.held_out), size)
-        rows, estimates, sales = fit.held_out_rows[some], fit.held_out[some], training.sales
+        some = _spaced(len(held_out), size)
+        rows, estimates, sales = held_out_rows[some], held_out[some], training.sales
         prices, weight = sales.target[rows], sales.weight[rows]
         relative = schema.target.low > 0
         miss = np.abs(estimator.to_target(estimates) - prices)
@@ -73,7 +80,7 @@ class Digest(Frozen):
         return cls(
             sampled=len(rows) / total,
             relative=relative,
-            ratios=_ratios(training, fit),
+            ratios=_ratios(training.sales.target[held_out_rows], estimator.to_target(held_out)),
             by_estimate=by_number[0],
             number_slots=number_slots.tolist(),
             by_number=by_number[1:],
@@ -112,10 +119,9 @@ def _spaced(count: int, size: int) -> slice | Integers:
     return slice(None) if count <= size else np.arange(size) * count // size
 
 
-def _ratios(training: Training, fit: Fit) -> dict[str, float | None]:
-    some = _spaced(len(fit.held_out), _MOST_SAMPLED)
-    prices = training.sales.target[fit.held_out_rows[some]]
-    return ratio_figures(prices, fit.estimator.to_target(fit.held_out[some])) if len(prices) >= FEWEST_SALES else {}
+def _ratios(prices: Floats, estimates: Floats) -> dict[str, float | None]:
+    some = _spaced(len(prices), _MOST_SAMPLED)
+    return ratio_figures(prices[some], estimates[some]) if len(prices) >= FEWEST_SALES else {}
 
 
 def _inflation(numbers: Floats) -> Floats:

@@ -7,8 +7,10 @@ from ..evaluation.metrics import metrics
 from ..frozen import Floats
 from ..options import FitOptions
 from ..pricing.attribution import Attribution
-from ..pricing.estimator import Estimator, Fit
+from ..pricing.estimator import Estimator
 from ..results import Card, FeatureSummary, Inspection, Metrics, Notice
+from .calibration import held_out_covered
+from .fit_result import Fit
 
 CARD_LEVEL = 0.9
 
@@ -25,10 +27,13 @@ def inspection(training: Training) -> Inspection:
     )
 
 
-def make_card(training: Training, options: FitOptions, fit: Fit, attribution: Attribution) -> Card:
-    estimator, sales = fit.estimator, training.sales
+def make_card(
+    training: Training, options: FitOptions, fit: Fit, estimator: Estimator, attribution: Attribution
+) -> Card:
+    sales = training.sales
     tested = sales if len(fit.held_out_rows) == len(sales) else sales.take(fit.held_out_rows)
-    held_out = _metrics(training, estimator, tested, fit.held_out)
+    covered = held_out_covered(fit, sales, CARD_LEVEL)
+    held_out = metrics(tested.target, estimator.to_target(fit.held_out), covered, tested.weight)
     warnings = [*training.warnings, *fit.warnings]
     if len(tested) and not _beats_average(estimator, tested, fit.held_out, held_out):
         message = (
@@ -42,19 +47,19 @@ def make_card(training: Training, options: FitOptions, fit: Fit, attribution: At
         feature_map=fit.feature_map.model_dump(exclude_none=True),
         ridge=fit.ridge,
         n_weights=options.intercept + sum(term.width for term in estimator.predictor.terms),
-        importance=attribution.importance(training.schema),
+        importance=attribution.importance,
         comparables=options.comparables,
         description=options.description,
-        train=_metrics(training, estimator, sales, estimator.predictor(sales.inputs)),
+        train=_training_metrics(estimator, sales),
         held_out=held_out,
         **inspection(training) | {"warnings": warnings},
     )
 
 
-def _metrics(training: Training, estimator: Estimator, sales: Sales, fitted: Floats) -> Metrics:
-    covered, score = None, estimator.ranges.score(CARD_LEVEL)
+def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:
+    fitted, covered, score = estimator.predictor(sales.inputs), None, estimator.ranges.score(CARD_LEVEL)
     if score is not None:
-        reach = score * estimator.ranges.spread(training.schema, sales.inputs, fitted)
+        reach = score * estimator.ranges.spread(sales.inputs, fitted)
         # One sale set the score, so lies on the very edge; rounding must not decide its side.
         covered = np.abs(_fitted_scale(estimator, sales) - fitted) <= reach * (1 + 1e-9)
     return metrics(sales.target, estimator.to_target(fitted), covered, sales.weight)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from ..data.files.source import Source
 from ..data.sales import Training
 from ..data.streaming import prepare_any
@@ -12,14 +10,16 @@ from ..evaluation.figures import Digest
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
 from ..model.model import Model
-from ..options import AutoMap, FitOptions, NamedMap, PolynomialMap, TableOptions
+from ..options import AutoMap, FitOptions, TableOptions
 from ..pricing.attribution import Attribution
 from ..pricing.comparables import KeptSales
-from ..pricing.estimator import Fit
-from ..progress import Progress, no_progress
+from ..progress import Progress, no_progress, within
 from ..results import Inspection
+from .auto.fit import fit_auto
+from .calibration import calibrate
 from .card import inspection, make_card
-from .textbook import fit_named
+from .fit_result import Fit
+from .textbook import fit_textbook
 
 
 def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = no_progress, **options: Any) -> Model:
@@ -31,19 +31,20 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     parsed = FitOptions.parse(options)
     progress(0.0, "Reading the table")
     training = prepare_any(table, parsed, limits, floored=isinstance(parsed.feature_map, AutoMap))
-    fitted = fit_map(training, parsed, limits, lambda share, step: progress(0.05 + 0.85 * share, step))
+    fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
-    schema, predictor = training.schema, fitted.estimator.predictor
+    schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training.sales)
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(schema, predictor, attribution, training.sales) if parsed.comparables else None
-    card = make_card(training, parsed, fitted, attribution)
-    digest = Digest.learn(training, fitted, attribution)
+    card = make_card(training, parsed, fitted, estimator, attribution)
+    digest = Digest.learn(training, estimator, fitted.held_out_rows, fitted.held_out, attribution)
     progress(1.0, "Done")
     return Model(
         schema,
-        fitted.estimator,
+        estimator,
         attribution,
         card,
+        parsed,
         parsed.intercept,
         fitted.shown,
         kept,
@@ -57,7 +58,10 @@ def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -
     return inspection(prepare_any(table, TableOptions.parse(options), limits, floored=True))
 
 
-def fit_map(training: Training, options: FitOptions, limits: Limits, progress: Progress = no_progress) -> Fit:
+def fit_map(
+    training: Training, options: FitOptions, limits: Limits, progress: Progress = no_progress, *, measure: bool = True
+) -> Fit:
+    """Runs the map's recipe. Without `measure`, no sales are held out."""
     sales, transform = training.sales, options.target_transform
     positive = training.schema.target.low > 0
     if transform == "log" and not positive:
@@ -66,39 +70,6 @@ def fit_map(training: Training, options: FitOptions, limits: Limits, progress: P
             f"A log target must be positive, but {quoted(training.schema.target.name)} is sometimes zero or "
             f"less{example}. Remove those rows, or set 'target_transform' to 'none'."
         )
-    feature_map = options.feature_map
-    if isinstance(feature_map, AutoMap):
-        from .auto import fit_auto
-
-        return fit_auto(training, options, limits, progress)
-    scales = [False, True] if transform == "auto" and positive else [transform == "log"]
-    fits = [_fit_named(training, feature_map, log_target, options, limits, progress) for log_target in scales]
-    return min(fits, key=lambda each: _surprise(training, each)) if len(fits) > 1 else fits[0]
-
-
-def _fit_named(
-    training: Training,
-    feature_map: NamedMap,
-    log_target: bool,
-    options: FitOptions,
-    limits: Limits,
-    progress: Progress,
-) -> Fit:
-    ridge, summarised = options.ridge or 0.0, None
-    if ridge == "auto" or (isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto"):
-        from ..comparison.choice import choose
-
-        progress(0.0, "Comparing candidates")
-        feature_map, ridge, summarised = choose(training, feature_map, log_target, options, limits)
-    return fit_named(training, feature_map, float(ridge), log_target, options, limits, progress, summarised)
-
-
-@np.errstate(over="ignore", invalid="ignore")
-def _surprise(training: Training, fit: Fit) -> float:
-    """The held-out errors' size in a form that compares across scales (Box and Cox's likelihood)."""
-    sales = training.sales.take(fit.held_out_rows)
-    shares = sales.weight / sales.weight.sum()
-    if not fit.estimator.log_target:
-        return np.square(sales.target - fit.held_out) @ shares
-    logs = np.log(sales.target)
-    return np.square(logs - fit.held_out) @ shares * np.exp(2 * logs @ shares)
+    if isinstance(options.feature_map, AutoMap):
+        return fit_auto(training, options, limits, progress, measure=measure)
+    return fit_textbook(training, options, limits, progress, measure=measure)

@@ -7,15 +7,14 @@ import numpy as np
 
 from ..data.sales import Sales, Training
 from ..limits import Limits
-from ..options import EstimatorOptions, NamedMap
-from ..pricing.estimator import LARGEST_LOG, Estimator, Fit
-from ..pricing.ranges import Ranges
+from ..options import AutoMap, EstimatorOptions, FitOptions, NamedMap, PolynomialMap
 from ..progress import Progress
 from ..solve.design import Design
 from ..solve.least_squares import solve
 from ..solve.refinement import corrections
 from ..solve.shown_weights import shown_weights
 from ..solve.summary import Summary, merge, summarise
+from .fit_result import Fit
 from .leave_one_out import held_out_estimates, rows_to_hold_out
 
 # Refinement holds h(x) whole. Beyond this size, sampling noise is far above the digits that it adds.
@@ -56,19 +55,46 @@ def fit_named(
     rows = rows_to_hold_out(design, sales, options.seed)
     held_out = held_out_estimates(solution, ridge, sales, rows, options.seed)
     known = np.isfinite(held_out)
-    rows, held_out = rows[known], held_out[known]
-    first = sales.first_of_each_unit(rows)
-    ranges = Ranges.calibrate(held_out[first], sales.target[rows[first]] - held_out[first])
-
-    mean_factor = 1.0
-    if log_target:
-        residuals = np.minimum(sales.target - predictor(sales.inputs), LARGEST_LOG)
-        mean_factor = np.average(np.exp(residuals), weights=sales.weight)
-    estimator = Estimator(
-        predictor=predictor, ranges=ranges, log_target=log_target, mean_factors=np.array([mean_factor])
-    )
-    return Fit(estimator, feature_map, rows, held_out, ridge, shown, warnings)
+    return Fit(predictor, log_target, feature_map, ridge, rows[known], held_out[known], shown, warnings)
 
 
 def _summarise(design: Design, log_target: bool, sales: Sales) -> Summary:
     return summarise(design, on_fitted_scale(sales, log_target))
+
+
+def fit_textbook(
+    training: Training, options: FitOptions, limits: Limits, progress: Progress, *, measure: bool = True
+) -> Fit:
+    feature_map, transform = options.feature_map, options.target_transform
+    assert not isinstance(feature_map, AutoMap)
+    scales = [False, True] if transform == "auto" and training.schema.target.low > 0 else [transform == "log"]
+    fits = [_fit_named(training, feature_map, log_target, options, limits, progress) for log_target in scales]
+    return min(fits, key=lambda each: _surprise(training, each)) if len(fits) > 1 else fits[0]
+
+
+def _fit_named(
+    training: Training,
+    feature_map: NamedMap,
+    log_target: bool,
+    options: FitOptions,
+    limits: Limits,
+    progress: Progress,
+) -> Fit:
+    ridge, summarised = options.ridge or 0.0, None
+    if ridge == "auto" or (isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto"):
+        from ..comparison.choice import choose
+
+        progress(0.0, "Comparing candidates")
+        feature_map, ridge, summarised = choose(training, feature_map, log_target, options, limits)
+    return fit_named(training, feature_map, float(ridge), log_target, options, limits, progress, summarised)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _surprise(training: Training, fit: Fit) -> float:
+    """The held-out errors' size in a form that compares across scales (Box and Cox's likelihood)."""
+    sales = training.sales.take(fit.held_out_rows)
+    shares = sales.weight / sales.weight.sum()
+    if not fit.log_target:
+        return np.square(sales.target - fit.held_out) @ shares
+    logs = np.log(sales.target)
+    return np.square(logs - fit.held_out) @ shares * np.exp(2 * logs @ shares)

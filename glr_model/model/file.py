@@ -17,8 +17,8 @@ from pydantic import TypeAdapter
 from ..data.files.source import past_limit
 from ..errors import InvalidModelFile
 from ..limits import Limits
+from .upgrades import FORMAT, UPGRADES
 
-FORMAT = 1
 _DIGEST_LENGTH = 64
 Stored = TypeVar("Stored")
 
@@ -41,8 +41,9 @@ def size(adapter: TypeAdapter[Stored], model: Stored) -> int:
     return sum(array.nbytes for array in _arrays(adapter, model).values())
 
 
-def unpack(adapter: TypeAdapter[Stored], data: bytes, limits: Limits) -> Stored:
-    if len(data) > limits.max_bytes:
+def unpack(adapter: TypeAdapter[Stored], data: bytes, limits: Limits | None) -> Stored:
+    """Reads plain data, upgrades it format by format, and only then builds objects."""
+    if limits and len(data) > limits.max_bytes:
         raise past_limit("The model file has more bytes", "max_bytes", limits)
     if not data.startswith(b"PK\x03\x04"):
         raise InvalidModelFile(
@@ -53,9 +54,10 @@ def unpack(adapter: TypeAdapter[Stored], data: bytes, limits: Limits) -> Stored:
     try:
         arrays = _read_arrays(data)
         header = json.loads(arrays.pop("header").tobytes(), parse_float=_finite, parse_constant=_finite)
-        if header["format"] == FORMAT:
+        if (version := header["format"]) <= FORMAT:
+            for older in range(version, FORMAT):
+                UPGRADES[older](header["model"], arrays)
             return adapter.validate_python(header["model"], context=arrays)
-        version = int(header["format"])
     # Anyone can compute a checksum, and a forged archive can fail in any way at all.
     except Exception:
         raise InvalidModelFile("This model file's contents are not those of a model. Export it again.") from None

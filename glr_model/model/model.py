@@ -22,7 +22,7 @@ from ..evaluation.metrics import defined
 from ..evaluation.results import Evaluation
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
-from ..options import EvaluateOptions, PredictOptions
+from ..options import EvaluateOptions, FitOptions, PredictOptions
 from ..pricing.attribution import Attribution
 from ..pricing.comparables import KeptSales
 from ..pricing.estimator import Estimator, ShownWeights
@@ -40,6 +40,7 @@ class Model:
     estimator: Estimator
     attribution: Attribution
     stored_card: Card
+    options: FitOptions | None  # None if it was fitted in format 1, which did not keep them
     intercept: bool
     shown: ShownWeights | None
     kept: KeptSales | None
@@ -100,7 +101,7 @@ class Model:
             draft.replace(path)
 
     @classmethod
-    def from_bytes(cls, data: bytes, limits: Limits = DEFAULT_LIMITS) -> "Model":
+    def from_bytes(cls, data: bytes, limits: Limits | None = None) -> "Model":
         model = file.unpack(_adapter(), data, limits)
         try:
             model._try_out()
@@ -152,9 +153,9 @@ class Model:
         json.dumps([answer.value[0], answer.reply(), self.weights()], allow_nan=False)
 
 
-def load(path: str | os.PathLike[str]) -> Model:
-    """Reads a file written by `Model.save`. Nothing in the file is run."""
-    return Model.from_bytes(Path(path).read_bytes())
+def load(path: str | os.PathLike[str], *, limits: Limits | None = None) -> Model:
+    """Reads a file written by `Model.save`, of any size unless `limits` are given. Nothing in the file is run."""
+    return Model.from_bytes(Path(path).read_bytes(), limits)
 
 
 @cache

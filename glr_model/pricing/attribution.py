@@ -6,13 +6,14 @@ features is thereby split equally, which is its Shapley value; with no interacti
 feature's own effect. Finally each feature's average step over the training sales moves into the baseline.
 """
 
-from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import UNSEEN, Inputs, Sales
-from ..frozen import Array, Floats, Frozen, Integers
+from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..terms.predictor import Predictor
 from .estimator import LARGEST_ESTIMATE
 
@@ -21,31 +22,44 @@ _VALUES_AT_ONCE = 2**20
 _PREDICTIONS_TO_LEARN = 30_000
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Frozen):
     """What an estimate is shared among: each feature, but the coordinates together."""
 
-    names: list[str]
-    of_numbers: Integers  # each numeric slot's part
-    of_codes: Integers
+    names: tuple[str, ...]
+    number_parts: tuple[int, ...]  # each numeric slot's part
+    code_parts: tuple[int, ...]
 
     @classmethod
     def of(cls, schema: Schema) -> "Parts":
         names = [feature.name for feature in schema.numeric + schema.categorical]
-        for slot in schema.location_slots or ():
-            names[slot] = LOCATION
+        slots = schema.location_slots or ()
+        others = {name for slot, name in enumerate(names) if slot not in slots}
+        place = LOCATION
+        while place in others:
+            place += " (coordinates)"
+        for slot in slots:
+            names[slot] = place
         # Sorted, so that the order of a file's columns changes nothing.
         index = {name: position for position, name in enumerate(sorted(set(names)))}
-        parts = np.array([index[name] for name in names])
-        return cls(list(index), parts[: len(schema.numeric)], parts[len(schema.numeric) :])
+        parts = [index[name] for name in names]
+        return cls(names=[*index], number_parts=parts[: len(schema.numeric)], code_parts=parts[len(schema.numeric) :])
+
+    @cached_property
+    def of_numbers(self) -> Integers:
+        return np.array(self.number_parts, dtype=np.intp)
+
+    @cached_property
+    def of_codes(self) -> Integers:
+        return np.array(self.code_parts, dtype=np.intp)
 
 
 class Attribution(Frozen):
     """Each part's step over the training sales, on the fitted scale."""
 
+    parts: Parts
     baseline: float
-    means: Array
-    variances: Array
+    means: Annotated[Array, Axes("parts")]
+    variances: Annotated[Array, Axes("parts")]
 
     @classmethod
     def learn(cls, schema: Schema, predictor: Predictor, sales: Sales) -> "Attribution":
@@ -56,22 +70,23 @@ class Attribution(Frozen):
         shares = sample.weight / sample.weight.sum()
         means = steps @ shares
         return cls(
+            parts=parts,
             baseline=reference + means.sum(),
             means=means,
             variances=np.square(steps - means[:, None]) @ shares,
         )
 
-    def importance(self, schema: Schema) -> dict[str, float]:
+    @cached_property
+    def importance(self) -> dict[str, float]:
         """The spread of each part's contribution, as a share of all the spreads; the largest first."""
         spreads = np.sqrt(self.variances)
-        shares = zip(Parts.of(schema).names, (spreads / (spreads.sum() or 1.0)).tolist(), strict=True)
+        shares = zip(self.parts.names, (spreads / (spreads.sum() or 1.0)).tolist(), strict=True)
         return dict(sorted(shares, key=lambda named: -named[1]))
 
     def contributions(self, schema: Schema, predictor: Predictor, inputs: Inputs) -> dict[str, Floats]:
         """On the fitted scale, where with `baseline` they add up to h(x)ᵀw."""
-        parts = Parts.of(schema)
-        steps = _steps(schema, parts, predictor, inputs)[1] - self.means[:, None]
-        return {parts.names[part]: steps[part] for part in np.argsort(-self.variances, kind="stable")}
+        steps = _steps(schema, self.parts, predictor, inputs)[1] - self.means[:, None]
+        return {self.parts.names[part]: steps[part] for part in np.argsort(-self.variances, kind="stable")}
 
 
 def reference_houses(schema: Schema, count: int) -> Inputs:

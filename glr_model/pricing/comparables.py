@@ -5,16 +5,17 @@ counts in standard deviations, and a different level counts as two random houses
 """
 
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Inputs, Sales
-from ..frozen import Array, ArrayWithGaps, Floats, Frozen, Integers
+from ..frozen import Array, ArrayWithGaps, Axes, Floats, Frozen, Integers
 from ..results import Comparable
 from ..terms.predictor import Predictor
 from ..terms.scaling import Scaling, moments
-from .attribution import Attribution, Parts
+from .attribution import Attribution
 from .estimator import LARGEST_LOG
 
 # Prices change within a town, not only across it, so a standard deviation of place counts as several.
@@ -25,18 +26,18 @@ _SPARE_CANDIDATES = 8
 
 
 class KeptSales(Frozen):
-    numbers: ArrayWithGaps
-    codes: Array
-    prices: Array
-    rows: Array
-    fitted: Array  # each one's h(x)ᵀw
+    numbers: Annotated[ArrayWithGaps, Axes("numbers sales")]
+    codes: Annotated[Array, Axes("categories sales")]
+    prices: Annotated[Array, Axes("sales")]
+    rows: Annotated[Array, Axes("sales")]
+    fitted: Annotated[Array, Axes("sales")]  # each one's h(x)ᵀw
     scaling: Scaling  # onto the axes of the distance
-    mismatch: Array  # per category, the squared distance between two levels
+    mismatch: Annotated[Array, Axes("categories")]  # per category, the squared distance between two levels
 
     @classmethod
     def learn(cls, schema: Schema, predictor: Predictor, attribution: Attribution, sales: Sales) -> "KeptSales":
-        parts = Parts.of(schema)
-        shares = np.array([*map(attribution.importance(schema).__getitem__, parts.names)]) + 1e-6
+        parts = attribution.parts
+        shares = np.array([*map(attribution.importance.__getitem__, parts.names)]) + 1e-6
         means, deviations = moments(sales)
         if schema.location_slots is not None:
             east, north = schema.location_slots

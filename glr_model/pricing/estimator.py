@@ -1,12 +1,10 @@
-"""What fitting any feature map gives."""
+"""From a house's inputs to an estimate and its range."""
 
-from dataclasses import dataclass, field
+from typing import Annotated
 
 import numpy as np
 
-from ..frozen import Array, ArrayWithGaps, Floats, Frozen, Integers
-from ..options import AutoMap, NamedMap
-from ..results import Notice
+from ..frozen import Array, ArrayWithGaps, Axes, Floats, Frozen
 from ..terms.predictor import Predictor
 from .ranges import Ranges
 
@@ -17,14 +15,12 @@ LARGEST_LOG = 300.0
 
 
 class Estimator(Frozen):
-    """From raw features to an estimate and its range."""
-
     predictor: Predictor
     ranges: Ranges
     log_target: bool
     # E[Y | x] over exp(h(x)ᵀw), for a log target, as a piecewise-linear function of σ(x).
-    mean_spreads: Array = np.zeros(1)
-    mean_factors: Array = np.ones(1)
+    mean_spreads: Annotated[Array, Axes("spreads")]
+    mean_factors: Annotated[Array, Axes("spreads")]
 
     def to_target(self, fitted: Floats) -> Floats:
         """From the fitted scale to the target's unit. For a log target this gives the median."""
@@ -41,15 +37,3 @@ class ShownWeights(Frozen):
 
     values: Array
     std_errors: ArrayWithGaps
-
-
-@dataclass(frozen=True)
-class Fit:
-    estimator: Estimator
-    feature_map: NamedMap | AutoMap  # with whatever was left to choose, chosen
-    # Estimates on the fitted scale, each made without its own unit, for these of `Training.sales`.
-    held_out_rows: Integers
-    held_out: Floats
-    ridge: float | None = None
-    shown: ShownWeights | None = None  # None: the predictor's own weights, with no standard errors
-    warnings: list[Notice] = field(default_factory=list)

@@ -45,7 +45,7 @@ class Pricer:
         if errors and not partial:
             raise InvalidRows.listing(errors)
         fitted = estimator.predictor(inputs)
-        spread = estimator.ranges.spread(self.schema, inputs, fitted)
+        spread = estimator.ranges.spread(inputs, fitted)
         score = self._score(options.level)
         reach = spread * (score or 0.0)
         flags: list[Flag] = []

@@ -6,14 +6,14 @@ quantile of the held-out |error| / σ that the level asks for.
 
 import math
 from functools import cached_property
+from typing import Annotated
 
 import numpy as np
 
-from ..data.features import Schema
 from ..data.sales import Inputs
-from ..frozen import Array, Floats, Frozen
+from ..frozen import Array, Axes, Floats, Frozen
 from ..terms.bumps import Bumps
-from ..terms.location import Plane
+from ..terms.location import Location, Plane
 
 MOST_SCORES_KEPT = 2000
 
@@ -31,6 +31,16 @@ class Remoteness(Frozen):
     usual: float  # nearly every sale is within this distance of a centre
     doubt: float  # the spread of the location's effect, which is all in doubt far enough away
 
+    @classmethod
+    def learn(cls, location: Location, weights: Floats, inputs: Inputs) -> "Remoteness":
+        points, unknown = location.plane(inputs)
+        points = points[:, ~unknown]
+        distances = np.linalg.norm(points - location.centres[:, location.bumps.nearest(points)], axis=0)
+        # With a centre on every sale those distances are zero, and the gaps between centres are the measure.
+        gaps = np.sqrt(np.sort(location.bumps.squared_distances(location.centres))[:, :2].max(axis=1))
+        usual, doubt = max(np.quantile(distances, 0.99), np.median(gaps)), np.std(location.effect(weights)(inputs))
+        return cls(plane=location.plane, centres=location.centres, usual=usual, doubt=doubt)
+
     def widen(self, inputs: Inputs, spread: Floats) -> Floats:
         points, unknown = self.plane(inputs)
         offsets = points - self.centres.take(self._bumps.nearest(points), axis=1)
@@ -47,11 +57,11 @@ class Remoteness(Frozen):
 
 class Ranges(Frozen):
     # σ as a piecewise-linear function of the estimate.
-    estimates: Array
-    spreads: Array
+    estimates: Annotated[Array, Axes("bins")]
+    spreads: Annotated[Array, Axes("bins")]
     # Some of the sorted |error| / σ, and the rank of each from 1; the last is the largest.
-    scores: Array
-    ranks: Array
+    scores: Annotated[Array, Axes("scores")]
+    ranks: Annotated[Array, Axes("scores")]
     remoteness: Remoteness | None = None
 
     @classmethod
@@ -78,7 +88,10 @@ class Ranges(Frozen):
         rank = max(math.ceil((count + 1) * level - 1e-9), 1)
         return float(self.scores[self.ranks.searchsorted(rank)]) if rank <= count else None
 
-    def spread(self, schema: Schema, inputs: Inputs, estimates: Floats) -> Floats:
+    def usual_spread(self, estimates: Floats) -> Floats:
+        return np.interp(estimates, self.estimates, self.spreads)
+
+    def spread(self, inputs: Inputs, estimates: Floats) -> Floats:
         """σ(x), for rows like the training rows. `Model` widens it for those that it warns about."""
-        spread = np.interp(estimates, self.estimates, self.spreads)
+        spread = self.usual_spread(estimates)
         return self.remoteness.widen(inputs, spread) if self.remoteness else spread

@@ -9,7 +9,7 @@ from ..data.sales import MISSING, UNSEEN, Inputs
 from ..errors import quoted
 from ..frozen import Floats, Integers, Mask
 from ..results import Notice
-from .attribution import Attribution, Parts
+from .attribution import Attribution
 
 # How far a housing market typically moves in a year, as a share of the price: unknowable past the data.
 YEARLY_DRIFT = 0.06
@@ -27,7 +27,7 @@ class Doubts:
 
 class Cautions:
     def __init__(self, schema: Schema, attribution: Attribution, log_target: bool) -> None:
-        parts = Parts.of(schema)
+        parts = attribution.parts
         self._schema, self._log_target = schema, log_target
         self._number_variances = attribution.variances[parts.of_numbers]
         self._code_variances = attribution.variances[parts.of_codes]

@@ -1,13 +1,13 @@
 """What nearby, similar sales fetched beyond the rest of the model's estimate for them."""
 
 from functools import cached_property
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Inputs
-from ..frozen import Array, Floats, Frozen, Mask
+from ..frozen import Array, Axes, Floats, Frozen, Mask
 from .base import Term
 from .bumps import Bumps
 from .curves import Curves, heights
@@ -76,10 +76,11 @@ class Neighbours(Term):
 
     kind: Literal["neighbours"] = "neighbours"
     likeness: Likeness
-    profiles: Array  # (sales, traits)
-    hubs: Array  # (axes, patches) addresses
-    members: Array  # (patches, size) rows of `profiles`
-    pulls: Array  # (patches, size) the members' residuals, times the inverse of their covariance
+    profiles: Annotated[Array, Axes("sales traits")]
+    hubs: Annotated[Array, Axes("axes patches")]  # addresses
+    members: Annotated[Array, Axes("patches size", indexing="sales")]
+    # The members' residuals, times the inverse of their covariance.
+    pulls: Annotated[Array, Axes("patches size")]
 
     @property
     def width(self) -> int:

@@ -121,9 +121,9 @@ def test_the_result_is_the_same_on_any_number_of_workers():
 def test_auto_gets_five_refits_that_never_see_their_test_rows(split, monkeypatch):
     seen, fit_map, table = [], learners.fit_map, made_up_sales(200)
 
-    def spy(training, *others):
+    def spy(training, *others, **named):
         seen.append(training.sales.row)
-        return fit_map(training, *others)
+        return fit_map(training, *others, **named)
 
     monkeypatch.setattr(learners, "fit_map", spy)
     comparison, plan = (

@@ -7,7 +7,6 @@ from typing import get_args
 import pytest
 
 import glr_model
-from glr_model.model.file import FORMAT
 from glr_model.terms import AnyTerm
 from service.report import render_report
 from tests.stored.make import answers, sales
@@ -35,7 +34,7 @@ def test_a_stored_model_opens_whole(path):
     assert "sqft" in render_report(model, "stored", 1)
 
 
-def test_the_current_format_has_a_file_for_each_kind_of_term():
-    models = [glr_model.load(path) for path in FILES if path.parent.name == f"format-{FORMAT}"]
+def test_each_kind_of_term_has_a_stored_file():
+    models = [glr_model.load(path) for path in FILES]
     stored = {type(term) for model in models for term in model.estimator.predictor.terms}
     assert stored == set(get_args(get_args(AnyTerm)[0]))

@@ -108,8 +108,8 @@ import resource, sys, time
 from pathlib import Path
 from glr_model.errors import TooLarge
 from glr_model.limits import Limits
-from glr_model.tables.formats import workbook
-from glr_model.tables.reading import read_table
+from glr_model.data.files.formats import workbook
+from glr_model.data.files.reading import read_table
 
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))

@@ -10,14 +10,11 @@ from ...frozen import Floats, Integers
 from ...limits import Limits
 from ...options import AutoMap, FitOptions
 from ...parallel import in_order
-from ...pricing.estimator import Estimator, Fit
-from ...pricing.ranges import Ranges
 from ...progress import Progress, no_progress
-from ...terms import Location
 from ...terms.predictor import Predictor
+from ..fit_result import Fit
 from ..textbook import on_fitted_scale
 from .additive import Additive, Settings
-from .location import learn_remoteness
 from .recipe import SAMPLE_ROWS, distinct, fit_recipe
 from .transform import suits_logarithm
 
@@ -29,7 +26,7 @@ _ROUGH_ROWS = 10_000
 _NO_ROWS = np.zeros(0, dtype=np.intp)
 
 
-def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: Progress) -> Fit:
+def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: Progress, *, measure: bool) -> Fit:
     schema, sales = training.schema, training.sales
     ridge = None if options.ridge == "auto" else options.ridge
     settings = Settings(schema, options.target_transform == "log", options.intercept, ridge, options.seed, limits)
@@ -37,10 +34,13 @@ def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: 
     with threadpool_limits(1):
         if options.target_transform in (None, "auto"):
             settings = replace(settings, log_target=suits_logarithm(settings, sales))
+        if not measure:
+            return Fit(
+                fit_recipe(training, _NO_ROWS, settings, progress).predictor, settings.log_target, AutoMap(), ridge
+            )
         is_large = training.shards or sales.unit.max() >= _ROWS_FOR_ONE_FOLD
         predictor, rows, held_out = (_with_one_fold if is_large else _with_refits)(training, settings, progress)
-        estimator = _estimator(settings, predictor, sales, rows, held_out)
-    return Fit(estimator, AutoMap(), rows, held_out, ridge)
+    return Fit(predictor, settings.log_target, AutoMap(), ridge, rows, held_out)
 
 
 def _with_one_fold(training: Training, settings: Settings, progress: Progress) -> tuple[Predictor, Integers, Floats]:
@@ -84,33 +84,3 @@ def _with_refits(training: Training, settings: Settings, progress: Progress) -> 
         held_out[folds == fold] = predictors[fold + 1](sales.inputs.take(folds == fold))
     rows = np.flatnonzero(folds < len(tested))
     return predictors[0], rows, held_out[rows]
-
-
-def _estimator(settings: Settings, predictor: Predictor, sales: Sales, rows: Integers, held_out: Floats) -> Estimator:
-    first = sales.first_of_each_unit(rows)
-    prices, estimates = sales.target[rows[first]], held_out[first]
-    errors = (np.log(prices) if settings.log_target else prices) - estimates
-    ranges = Ranges.calibrate(estimates, errors)
-    for term, weights in zip(predictor.terms, predictor.weights, strict=True):
-        if isinstance(term, Location):
-            inputs = sales.inputs.take(sales.sample(SAMPLE_ROWS, settings.seed))
-            remoteness = learn_remoteness(term, inputs, float(np.std(term.effect(weights)(inputs))))
-            ranges = ranges.model_copy(update={"remoteness": remoteness})
-    estimator = Estimator(predictor=predictor, ranges=ranges, log_target=settings.log_target)
-    if not (settings.log_target and len(errors)):
-        return estimator
-    return estimator.model_copy(update=_mean_table(ranges, estimates, errors))
-
-
-def _mean_table(ranges: Ranges, estimates: Floats, errors: Floats) -> dict[str, Floats]:
-    """mean / median = 1 + c·σ², as for a lognormal price, with c such that the held-out totals agree."""
-    spreads = np.interp(estimates, ranges.estimates, ranges.spreads)
-    shares = np.exp(estimates - estimates.max())
-    shares /= shares.sum()
-    # A freak sale must not move every mean, nor a handful of sales outvote the lognormal's own figure.
-    errors = np.clip(errors, -8 * spreads, np.minimum(8 * spreads, 5.0))
-    belief = len(errors) / (len(errors) + 200)
-    excess = belief * (shares @ np.expm1(errors)) + (1 - belief) * np.var(errors) / 2
-    relative = ranges.spreads / spreads.max()
-    factors = 1 + excess * np.square(np.sort(relative)) / (shares @ np.square(spreads / spreads.max()))
-    return {"mean_spreads": np.sort(ranges.spreads), "mean_factors": np.maximum(factors, 0.5)}

@@ -5,7 +5,6 @@ import numpy as np
 from ...data.features import Schema
 from ...data.sales import Inputs
 from ...frozen import Floats
-from ...pricing.ranges import Remoteness
 from ...terms import Location
 from ...terms.bumps import Bumps
 from ...terms.location import Plane
@@ -23,15 +22,6 @@ def learn_location(schema: Schema, inputs: Inputs, seed: int) -> Location | None
     centres = centres_among(points, _CENTRES, seed)
     averages = average_heights(Bumps(centres, smooth=False), points)
     return Location(plane=plane, centres=centres, averages=averages)
-
-
-def learn_remoteness(location: Location, inputs: Inputs, doubt: float) -> Remoteness:
-    points = _known_points(location.plane, inputs)
-    distances = np.linalg.norm(points - location.centres[:, location.bumps.nearest(points)], axis=0)
-    # With a centre on every sale those distances are zero, and the gaps between centres are the measure.
-    gaps = np.sqrt(np.sort(location.bumps.squared_distances(location.centres))[:, :2].max(axis=1))
-    usual = max(np.quantile(distances, 0.99), np.median(gaps))
-    return Remoteness(plane=location.plane, centres=location.centres, usual=usual, doubt=doubt)
 
 
 def _learn_plane(schema: Schema, inputs: Inputs) -> Plane | None:

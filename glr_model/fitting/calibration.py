@@ -1,0 +1,71 @@
+"""From a fit's held-out errors to its ranges and its means."""
+
+import numpy as np
+
+from ..data.sales import Sales
+from ..frozen import Floats, Mask
+from ..options import AutoMap
+from ..pricing.estimator import LARGEST_LOG, Estimator
+from ..pricing.ranges import Ranges, Remoteness
+from ..terms import Location
+from .fit_result import Fit
+
+_MOST_PLACES = 50_000
+
+
+def calibrate(fit: Fit, sales: Sales) -> Estimator:
+    estimates, errors = _held_out(fit, sales)
+    ranges = Ranges.calibrate(estimates, errors)
+    for term, weights in zip(fit.predictor.terms, fit.predictor.weights, strict=True):
+        if isinstance(term, Location):
+            places = sales.inputs.take(sales.sample(_MOST_PLACES, 0))
+            ranges = ranges.model_copy(update={"remoteness": Remoteness.learn(term, weights, places)})
+    spreads, factors = np.zeros(1), np.ones(1)
+    if fit.log_target and isinstance(fit.feature_map, AutoMap) and len(errors):
+        spreads, factors = _lognormal_means(ranges, estimates, errors)
+    elif fit.log_target:
+        # Duan's smearing estimate, which is the textbook's.
+        residuals = np.minimum(np.log(sales.target) - fit.predictor(sales.inputs), LARGEST_LOG)
+        factors = factors * np.average(np.exp(residuals), weights=sales.weight)
+    return Estimator(
+        predictor=fit.predictor, ranges=ranges, log_target=fit.log_target, mean_spreads=spreads, mean_factors=factors
+    )
+
+
+def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
+    """Whether each held-out price is in a range that was calibrated without it: on the other half of the units."""
+    rows, estimates = fit.held_out_rows, fit.held_out
+    _, first, unit = np.unique(sales.unit[rows], return_index=True, return_inverse=True)
+    errors, covered = _errors(fit, sales), np.empty(len(rows), dtype=bool)
+    for half in (0, 1):
+        others, tested = first[1 - half :: 2], unit % 2 == half
+        ranges = Ranges.calibrate(estimates[others], errors[others])
+        if (score := ranges.score(level)) is None:
+            return None
+        covered[tested] = np.abs(errors[tested]) <= score * ranges.usual_spread(estimates[tested])
+    return covered
+
+
+def _errors(fit: Fit, sales: Sales) -> Floats:
+    prices = sales.target[fit.held_out_rows]
+    return (np.log(prices) if fit.log_target else prices) - fit.held_out
+
+
+def _held_out(fit: Fit, sales: Sales) -> tuple[Floats, Floats]:
+    """One estimate and its error for each unit."""
+    first = sales.first_of_each_unit(fit.held_out_rows)
+    return fit.held_out[first], _errors(fit, sales)[first]
+
+
+def _lognormal_means(ranges: Ranges, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
+    """mean / median = 1 + c·σ², as for a lognormal price, with c such that the held-out totals agree."""
+    spreads = ranges.usual_spread(estimates)
+    shares = np.exp(estimates - estimates.max())
+    shares /= shares.sum()
+    # A freak sale must not move every mean, nor a handful of sales outvote the lognormal's own figure.
+    errors = np.clip(errors, -8 * spreads, np.minimum(8 * spreads, 5.0))
+    belief = len(errors) / (len(errors) + 200)
+    excess = belief * (shares @ np.expm1(errors)) + (1 - belief) * np.var(errors) / 2
+    relative = ranges.spreads / spreads.max()
+    factors = 1 + excess * np.square(np.sort(relative)) / (shares @ np.square(spreads / spreads.max()))
+    return np.sort(ranges.spreads), np.maximum(factors, 0.5)

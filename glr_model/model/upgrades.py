@@ -1,0 +1,38 @@
+"""From each format of the model file to the next.
+
+A step sees plain data only, and imports none of the model's classes, so that it means the same however they change.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
+
+# The header's "model". Where it holds an array, it has either that array's name or the array itself.
+Plain = dict[str, Any]
+Arrays = dict[str, NDArray[Any]]
+
+
+def _to_format_2(model: Plain, arrays: Arrays) -> None:
+    model["options"] = None
+    model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
+
+
+def _parts_of_format_1(features: list[Plain]) -> Plain:
+    """It counted a column named "location" with the coordinates."""
+    types = {feature["type"] for feature in features}
+    place = next((pair for pair in ({"longitude", "latitude"}, {"x", "y"}) if pair <= types), set())
+    named: dict[bool, list[str]] = {False: [], True: []}
+    for feature in features:
+        named[feature["type"] in ("category", "zip")].append(
+            "location" if feature["type"] in place else feature["name"]
+        )
+        place = place - {feature["type"]}
+    names = sorted({*named[False], *named[True]})
+    of_numbers, of_codes = ([*map(names.index, named[categorical])] for categorical in (False, True))
+    return {"names": names, "number_parts": of_numbers, "code_parts": of_codes}
+
+
+# By the format that each one reads.
+UPGRADES: dict[int, Callable[[Plain, Arrays], None]] = {1: _to_format_2}
+FORMAT = max(UPGRADES) + 1
