@@ -8,12 +8,15 @@ GLRError
 └── TooLarge           past one of the `Limits`
 """
 
-from collections.abc import Sequence
+import difflib
+import re
+from collections.abc import Collection, Iterable, Sequence
 from typing import ClassVar
 
 from typing_extensions import TypedDict
 
 MOST_ERRORS_LISTED = 20
+_MOST_NAMES_LISTED = 25
 
 
 class RowError(TypedDict):
@@ -67,3 +70,23 @@ def quoted(value: object, longest: int = 60) -> str:
     """A user's value or name as it appears in a message: short, so that no message echoes a body."""
     text = str(value).encode(errors="replace").decode()
     return repr(text if len(text) <= longest else text[: longest - 1] + "…")
+
+
+def nearest_names(name: str, names: Iterable[str]) -> list[str]:
+    """Up to three of `names` that are spelled nearly like `name`, or hold it."""
+
+    def bare(text: str) -> str:
+        return re.sub(r"[\W_]", "", text[:80].casefold())
+
+    by_key, key = {bare(other): other for other in names}, bare(name)
+    holding = [other for other in by_key if min(len(key), len(other)) > 2 and (key in other or other in key)]
+    close = difflib.get_close_matches(key, by_key, n=3, cutoff=0.7)
+    return [by_key[other] for other in dict.fromkeys([*close, *sorted(holding, key=len)])][:3]
+
+
+def did_you_mean(name: str, names: Collection[str], otherwise: str) -> str:
+    """A sentence that offers the nearest of `names` or, after the words `otherwise`, lists them."""
+    if close := nearest_names(name, names):
+        return f"Did you mean {' or '.join(map(quoted, close))}?"
+    listed = ", ".join(map(quoted, list(names)[:_MOST_NAMES_LISTED])) or "none"
+    return f"{otherwise} {listed}{', …' if len(names) > _MOST_NAMES_LISTED else '.'}"

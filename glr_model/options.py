@@ -1,13 +1,13 @@
 """What a user may ask for. HTTP, the command line and Python all validate against these."""
 
-import difflib
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from .data.features import FeatureType
-from .errors import InvalidOption, quoted
+from .errors import InvalidOption, did_you_mean, quoted
+
+FeatureType = Literal["number", "category", "zip", "date", "latitude", "longitude", "x", "y"]
 
 
 def _not_boolean(value: Any) -> Any:
@@ -36,9 +36,7 @@ class Options(BaseModel):
         problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
         first, path = problems[0], problems[0]["loc"]
         if first["type"] == "extra_forbidden" and len(path) == 1:
-            close = difflib.get_close_matches(str(path[0])[:60], cls.model_fields, n=1)
-            hint = f"Did you mean {close[0]!r}?" if close else f"Use: {', '.join(cls.model_fields)}."
-            return f"Unknown option {quoted(path[0])}. {hint}"
+            return f"Unknown option {quoted(path[0])}. {did_you_mean(str(path[0]), cls.model_fields, 'Use:')}"
         if first["type"] == "missing" and len(path) == 1:
             return f"The option {path[0]!r} is required. {cls.model_fields[str(path[0])].description}"
         # pydantic ends the path with the name of the union member that it tried.

@@ -3,15 +3,12 @@
 import math
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
 from ..frozen import Frozen, Integers
+from ..options import FeatureType
 from .values.spelling import Spelling
-
-FeatureType = Literal["number", "category", "zip", "date", "latitude", "longitude", "x", "y"]
-CATEGORICAL_TYPES = ("category", "zip")
 
 
 def name_key(name: str) -> str:
@@ -41,7 +38,7 @@ class Feature(Frozen):
 
     @property
     def is_categorical(self) -> bool:
-        return self.type in CATEGORICAL_TYPES
+        return self.type in ("category", "zip")
 
     def plain(self, number: float) -> float | str | None:
         """One of this feature's numbers as a request would give it."""

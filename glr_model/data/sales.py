@@ -90,6 +90,17 @@ class Sales:
         return state.view(np.int64)
 
 
+def weighted_median(values: Floats, weight: Floats | None) -> float:
+    """The median that repeating each value `weight` times would give."""
+    if weight is None or weight.min() == weight.max():
+        ordered = np.sort(values)
+        return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
+    order = np.argsort(values)
+    below = np.cumsum(weight[order])
+    middle = [below.searchsorted(below[-1] / 2, side=side) for side in ("left", "right")]
+    return values[order[middle]].mean()
+
+
 # Reads one part of a table that is too large for memory. It is pickled, and may run on another machine.
 Shard = Callable[[], Sales]
 

@@ -9,11 +9,11 @@ import numpy as np
 from ..data.files.reading import read_table
 from ..data.files.source import Source
 from ..data.files.table import Table
-from ..data.inference.roles import find_column, nearest_names
+from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
 from ..data.sales import Inputs, Sales
 from ..data.values.columns import read_numbers
-from ..errors import InvalidOption, InvalidRows, InvalidTable, RowError, quoted
+from ..errors import InvalidOption, InvalidRows, InvalidTable, RowError, nearest_names, quoted
 from ..frozen import Floats, Integers
 from ..limits import Limits
 from ..options import EvaluateOptions, PredictOptions

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from ..data.sales import weighted_median
 from ..frozen import Floats, Mask
 from ..results import Metrics
 
@@ -11,18 +12,6 @@ from ..results import Metrics
 def defined(value: float) -> float | None:
     """JSON has no NaN or infinity: an undefined figure is null."""
     return float(value) if math.isfinite(value) else None
-
-
-def weighted_median(values: Floats, weight: Floats) -> float:
-    """The median that repeating each value `weight` times would give."""
-    if weight.min() == weight.max():
-        lower, upper = (len(values) - 1) // 2, len(values) // 2
-        parted = np.partition(values, upper)
-        return (parted[: lower + 1].max() + parted[upper]) / 2
-    order = np.argsort(values)
-    below = np.cumsum(weight[order])
-    middle = [below.searchsorted(below[-1] / 2, side=side) for side in ("left", "right")]
-    return values[order[middle]].mean()
 
 
 @np.errstate(all="ignore")

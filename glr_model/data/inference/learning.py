@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...evaluation.metrics import weighted_median
 from ...frozen import Floats
 from ..features import Feature
 from ..files.table import Table, spread
 from ..register.rows import Usable
+from ..sales import weighted_median
 from ..values.cells import BLANK_LABEL, level_key, level_text
 from ..values.columns import parse_numbers, read_distinct
 
@@ -29,22 +29,14 @@ def with_range(feature: Feature, values: Floats, weight: Floats | None) -> Featu
         if not known.any():
             return None
         values, weight = values[known], None if weight is None else weight[known]
-        low, middle = values.min(), _median(values, weight)
+        low, middle = values.min(), weighted_median(values, weight)
     elif weight is None and len(values) > _MEDIAN_SAMPLE:
-        middle = _median(values[spread(len(values), _MEDIAN_SAMPLE)], None)
+        middle = weighted_median(values[spread(len(values), _MEDIAN_SAMPLE)], None)
     else:
-        middle = _median(values, weight)
+        middle = weighted_median(values, weight)
     return Feature(
         name=feature.name, type=feature.type, spelling=feature.spelling, low=low, high=values.max(), median=middle
     )
-
-
-def _median(values: Floats, weight: Floats | None) -> float:
-    """A row of weight 2 counts as two rows."""
-    if weight is None:
-        ordered = np.sort(values)
-        return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
-    return weighted_median(values, weight)
 
 
 def _with_levels(table: Table, feature: Feature, usable: Usable) -> Feature | None:

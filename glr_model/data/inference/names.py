@@ -60,7 +60,7 @@ def words(name: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def says_anything(name: str) -> bool:
+def may_not_be_an_amount(name: str) -> bool:
     """Whether numbers under this name might be anything but plain numbers."""
     return any(test(name) for test in (is_unnamed, is_identifier, is_code, is_zip, date_hint))
 

@@ -1,16 +1,10 @@
 """Matching the columns that the options name to the table's own."""
 
-import difflib
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ...errors import InvalidOption, quoted
-from ...options import TableOptions
-from ..features import FeatureType, name_key
+from ...errors import InvalidOption, did_you_mean, quoted
+from ...options import FeatureType, TableOptions
 from ..files.table import Table
-
-_NAMES_LISTED = 12
 
 
 @dataclass(frozen=True)
@@ -68,21 +62,5 @@ def find_column(table: Table, name: str, option: str) -> str:
     """The table's spelling of a column that `option` names."""
     if (found := table.find(name)) is not None:
         return found
-    if close := nearest_names(name, table.names):
-        hint = f"Did you mean {' or '.join(map(quoted, close))}?"
-    else:
-        more = ", …" if len(table.names) > _NAMES_LISTED else "."
-        hint = f"Its columns are {', '.join(map(quoted, table.names[:_NAMES_LISTED])) or 'none'}{more}"
+    hint = did_you_mean(name, table.names, "Its columns are")
     raise InvalidOption(f"The option {option!r} names {quoted(name)}, but the table has no such column. {hint}")
-
-
-def nearest_names(name: str, names: Iterable[str]) -> list[str]:
-    """Up to three of `names` that are spelled nearly like `name`, or hold it."""
-
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]", "", name_key(text[:80]))
-
-    by_key, key = {bare(other): other for other in names}, bare(name)
-    holding = [other for other in by_key if min(len(key), len(other)) > 2 and (key in other or other in key)]
-    close = difflib.get_close_matches(key, by_key, n=3, cutoff=0.7)
-    return [by_key[other] for other in dict.fromkeys([*close, *sorted(holding, key=len)])][:3]

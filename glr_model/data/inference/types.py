@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..features import Feature, FeatureType
+from ...options import FeatureType
+from ..features import Feature
 from ..files.table import Column, Days, Nested, Numbers, Table, Text
 from ..values.cells import YES_NO, is_blank, level_text
 from ..values.columns import parse_numbers
@@ -62,14 +63,14 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
     column = table[name]
     if isinstance(column, Days):
         return typed_as(table, name, "date", conventions)
-    if isinstance(column, Numbers) and not names.says_anything(name) and not 1e7 < column.array[0] < 3e7:
+    if isinstance(column, Numbers) and not names.may_not_be_an_amount(name) and not 1e7 < column.array[0] < 3e7:
         return Feature(name=name, type="number")
     sample = _filled_sample(column)
     if not sample:
         return EMPTY
     if 2 * sum(value is Nested.CELL for value in sample) > len(sample):
         return Unusable("It holds lists or objects, not single values.")
-    if not required and (reason := _names_rows(column, name, sample)):
+    if not required and (reason := _labels_rows(column, name, sample)):
         return reason
     if names.is_zip(name) and not any(isinstance(value, bool) or _has_fraction(value) for value in sample):
         return typed_as(table, name, "zip", conventions)
@@ -115,7 +116,7 @@ def _variety(column: Column) -> tuple[int, int]:
     return len(counts), sum(counts)
 
 
-def _names_rows(column: Column, name: str, sample: list[Any]) -> Unusable | None:
+def _labels_rows(column: Column, name: str, sample: list[Any]) -> Unusable | None:
     if _mostly(sample, lambda value: isinstance(value, str) and _URL.match(value), 0.5):
         return Unusable("It holds web addresses.")
     if names.is_unnamed(name):
@@ -133,8 +134,8 @@ def _is_free_text(column: Column, name: str, sample: list[Any]) -> bool:
     distinct, filled = _variety(column)
     wordy = sum(str(value).count(" ") for value in sample) >= 4 * len(sample)
     # In a small table, a category's levels have had little chance to repeat.
-    labels_rows = distinct == len(column) >= 5 and not names.is_code(name)
-    return distinct > _NEARLY_UNIQUE * filled and (filled >= 20 or wordy or labels_rows or names.is_prose(name))
+    never_repeats = distinct == len(column) >= 5 and not names.is_code(name)
+    return distinct > _NEARLY_UNIQUE * filled and (filled >= 20 or wordy or never_repeats or names.is_prose(name))
 
 
 def _is_number(value: object) -> bool:

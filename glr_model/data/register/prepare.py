@@ -24,7 +24,6 @@ from .floor import price_floor
 from .rows import Usable, read_sales, refuse_overflow, usable_rows
 
 _FEWEST_ROWS = 2
-_MOST_LEAKS_REPORTED = 10
 
 
 def prepare(
@@ -70,7 +69,7 @@ def prepare(
     warnings: list[Notice] = []
     if target is not None:
         _check_some(features, reasons)
-        leaking, warnings = _leaks(table, features, target.name, usable, may_drop=not chosen)
+        leaking, warnings = find_leaks(table, features, target.name, usable, may_drop=not chosen)
         features = [feature for feature in features if feature.name not in leaking]
         reasons |= leaking
 
@@ -144,27 +143,6 @@ def _feature(
         flag = learn(table, typed_as(table, name, "category", conventions), usable)
         return flag if flag is not None and flag.blank_level is not None else CONSTANT
     return CONSTANT
-
-
-def _leaks(
-    table: Table, features: list[Feature], target: str, usable: Usable, *, may_drop: bool
-) -> tuple[dict[str, str], list[Notice]]:
-    """The columns to leave out, each with its reason, and warnings about the suspects that stay."""
-    leaks = find_leaks(table, features, target, usable)
-    dropped: dict[str, str] = {}
-    for leak in leaks:
-        if may_drop and leak.culprit and len(dropped) + 1 < len(features):
-            dropped.setdefault(leak.culprit, f"It gives the target away: {leak.describe(target)}.")
-    doubts = {leak.columns: leak.describe(target) for leak in leaks if dropped.keys().isdisjoint(leak.columns)}
-    settled = {*dropped, *(name for columns in doubts for name in columns)}
-    for feature in features:
-        if feature.type == "number" and feature.name not in settled and names.is_price_rate(feature.name):
-            doubts[feature.name,] = f"{quoted(feature.name)} is named like a price per unit of area"
-    advice = "If a column was worked out from the sale price, list it in 'ignore': new houses will not have it."
-    return dropped, [
-        Notice(code="possible_leak", message=f"{doubt}. {advice}", field=columns[0], columns=list(columns))
-        for columns, doubt in list(doubts.items())[:_MOST_LEAKS_REPORTED]
-    ]
 
 
 def _sale_date(features: list[Feature]) -> str | None:
