@@ -6,7 +6,7 @@ import numpy as np
 
 from ..frozen import Floats
 from .bootstrap import Bootstrap, above_median, interval, medians
-from .metrics import defined
+from .metrics import Losses, defined, from_averages, losses
 from .results import Against, Difference, Moved
 from .scored import Scored
 
@@ -31,30 +31,6 @@ def contrast(this: Scored, that: Scored, bootstrap: Bootstrap) -> Against:
 
 
 def _replicates(scored: Scored, bootstrap: Bootstrap) -> dict[str, Floats]:
-    prices, estimates = scored.prices, scored.estimates
-    misses, centred = np.abs(estimates - prices), prices - prices.mean()
-    relative = misses / np.abs(prices)
-    mse, mae, centre, spread, mape, above, ppe10, msle, coverage = bootstrap.averages(
-        [
-            np.square(misses),
-            misses,
-            centred,
-            np.square(centred),
-            relative,
-            above_median(relative, float(np.median(relative))),
-            (misses <= 0.1 * np.abs(prices)).astype(float),
-            np.square(np.log(estimates / prices)),
-            np.zeros(len(prices)) if scored.covered is None else scored.covered.astype(float),
-        ]
-    )
-    return {
-        "mse": mse,
-        "rmse": np.sqrt(mse),
-        "mae": mae,
-        "r2": 1 - mse / (spread - np.square(centre)),
-        "mape": mape,
-        "mdape": medians(relative, above),
-        "ppe10": ppe10,
-        "rmsle": np.sqrt(msle),
-        "coverage": coverage,
-    }
+    each = losses(scored.prices, scored.estimates, scored.covered)
+    *averages, above = bootstrap.averages([*each, above_median(each.relative, float(np.median(each.relative)))])
+    return from_averages(Losses(*averages), medians(each.relative, above))

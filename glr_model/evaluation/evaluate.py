@@ -1,16 +1,18 @@
 """From a model and a table of sales to an `Evaluation`."""
 
 from collections import defaultdict
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import Protocol
 
 import numpy as np
 
+from ..data.features import Schema, name_key
 from ..data.files.reading import read_table
 from ..data.files.source import Source
 from ..data.files.table import Table
 from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
+from ..data.requests.reader import Reader
 from ..data.sales import Inputs, Sales
 from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, InvalidTable, RowError, nearest_names, quoted
@@ -18,6 +20,7 @@ from ..frozen import Floats, Integers
 from ..limits import Limits
 from ..options import EvaluateOptions, PredictOptions
 from ..pricing.predictions import Predictions
+from ..pricing.pricer import Pricer
 from ..results import MOST_ROWS_LISTED, Excluded, Notice
 from .against import contrast
 from .bootstrap import Bootstrap
@@ -27,65 +30,71 @@ from .metrics import defined
 from .ratios import ratio_study
 from .results import Evaluation, Miss
 from .scored import Scored
-
-if TYPE_CHECKING:
-    from ..model.model import Model
+from .sketch import RowSketch
 
 _MISSES_LISTED = 10
 
 
-@dataclass(frozen=True)
-class _Priced:
-    inputs: Inputs
-    answer: Predictions
+class Valuer(Protocol):
+    """What an evaluation needs of a model."""
 
-    def sales(self, prices: Floats, rows: Integers) -> Sales:
-        return Sales(self.inputs.take(rows), prices[rows], np.ones(len(rows)), rows)
+    @property
+    def schema(self) -> Schema: ...
+    @property
+    def sketch(self) -> RowSketch: ...
+    @property
+    def pricer(self) -> Pricer: ...
+    def reader(self, limits: Limits) -> Reader: ...
 
 
 def evaluate(
-    model: "Model", source: Source, against: "Model | None", options: EvaluateOptions, limits: Limits
+    model: Valuer, source: Source, against: Valuer | None, options: EvaluateOptions, limits: Limits
 ) -> Evaluation:
     schema = model.schema
+    if against is not None and name_key(against.schema.target.name) != name_key(schema.target.name):
+        raise InvalidOption(
+            f"This version estimates {quoted(schema.target.name)} and the other {quoted(against.schema.target.name)}. "
+            "Give 'against' a version with the same target."
+        )
     wanted = [schema.target.name, *(feature.name for feature in schema.features)]
     table = read_table(source, wanted=wanted, sheet=options.sheet, limits=limits)
     if not len(table):
         raise InvalidTable("The table has no rows. Send sales with their prices.")
     prices, unpriced = _prices(model, against, table)
     groups = None if options.by is None else read_groups(table, find_column(table, options.by, "by"), schema)
-    ours = _price(model, table, options, limits)
-    theirs = None if against is None else _price(against, table, options, limits)
-    failures = unpriced + _failures(ours, "") + (_failures(theirs, "For the other version: ") if theirs else [])
+    inputs, answer = _price(model, table, options, limits)
+    failures = unpriced + _failures(answer, "")
+    if against is not None:
+        their_inputs, their_answer = _price(against, table, options, limits)
+        failures += _failures(their_answer, "For the other version: ")
     rows, excluded = _usable(len(table), failures)
 
-    scored, sales, bootstrap = (
-        Scored.of(prices, ours.answer).take(rows),
-        ours.sales(prices, rows),
-        Bootstrap(options.seed),
-    )
+    scored, bootstrap = Scored.of(prices, answer).take(rows), Bootstrap(options.seed)
+    sales = Sales(inputs.take(rows), scored.prices, np.ones(len(rows)), rows)
     warnings = seen_before(model.sketch, sales, "this model") + unfamiliar(schema, sales)
     worst, worst_ratios = _worst(scored, rows)
     evaluation = Evaluation(
-        estimate=ours.answer.estimate,
+        estimate=answer.estimate,
         level=options.level,
-        as_of=ours.answer.as_of,
+        as_of=answer.as_of,
         metrics=scored.metrics(),
         ratio_study=ratio_study(scored.prices, scored.estimates, bootstrap),
         deciles=by_price(scored),
         worst=worst,
         worst_ratios=worst_ratios,
         excluded=excluded,
-        warnings=warnings + _not_positive(scored, rows) + _row_warnings(ours.answer, prices),
+        warnings=warnings + _not_positive(scored, rows) + _row_warnings(answer, prices),
     )
     if groups is not None:
         evaluation["groups"] = by_value(scored, groups[0], groups[1][rows], bootstrap)
-    if against is not None and theirs is not None:
-        evaluation["against"] = contrast(scored, Scored.of(prices, theirs.answer).take(rows), bootstrap)
-        evaluation["warnings"] += seen_before(against.sketch, theirs.sales(prices, rows), "the other version")
+    if against is not None:
+        evaluation["against"] = contrast(scored, Scored.of(prices, their_answer).take(rows), bootstrap)
+        their_sales = replace(sales, inputs=their_inputs.take(rows))
+        evaluation["warnings"] += seen_before(against.sketch, their_sales, "the other version")
     return evaluation
 
 
-def _prices(model: "Model", against: "Model | None", table: Table) -> tuple[Floats, list[RowError]]:
+def _prices(model: Valuer, against: Valuer | None, table: Table) -> tuple[Floats, list[RowError]]:
     target = model.schema.target
     column = table.find(target.name)
     if column is None:
@@ -93,11 +102,6 @@ def _prices(model: "Model", against: "Model | None", table: Table) -> tuple[Floa
         fix = f"If it is {quoted(close[0])}, rename that." if close else "Add that column."
         message = f"{quoted(target.name)} is missing, and an evaluation needs the real values. {fix}"
         raise InvalidRows.listing([RowError(row=None, field=target.name, code="missing_field", message=message)])
-    if against is not None and table.find(against.schema.target.name) not in (None, column):
-        raise InvalidOption(
-            f"This version estimates {quoted(target.name)} and the other {quoted(against.schema.target.name)}. "
-            "Give 'against' a version with the same target."
-        )
     prices, problems = read_numbers(table, column, target)
     blank = f"{quoted(target.name)} is blank."
     floor = max((each.schema.price_floor or -np.inf) for each in (model, against or model))
@@ -113,16 +117,16 @@ def _prices(model: "Model", against: "Model | None", table: Table) -> tuple[Floa
     ]
 
 
-def _price(model: "Model", table: Table, options: EvaluateOptions, limits: Limits) -> _Priced:
+def _price(model: Valuer, table: Table, options: EvaluateOptions, limits: Limits) -> tuple[Inputs, Predictions]:
     reading = model.reader(limits).read_table(table)
     asked = PredictOptions(level=options.level, estimate=options.estimate)
-    return _Priced(reading.inputs, model.pricer.price(reading, asked, True, limits))
+    return reading.inputs, model.pricer.price(reading, asked, True, limits)
 
 
-def _failures(priced: _Priced, prefix: str) -> list[RowError]:
+def _failures(answer: Predictions, prefix: str) -> list[RowError]:
     return [
         RowError(row=row, field=failure["field"], code=failure["code"], message=prefix + failure["message"])
-        for row, failure in sorted(priced.answer.errors.items())
+        for row, failure in sorted(answer.errors.items())
     ]
 
 
@@ -154,15 +158,11 @@ def _worst(scored: Scored, rows: Integers) -> tuple[list[Miss], list[Miss]]:
     errors, ratios = estimates - prices, estimates / prices
 
     def largest(sizes: Floats) -> list[Miss]:
+        top = np.argsort(-sizes, kind="stable")[:_MISSES_LISTED]
+        found = zip(*(column[top].tolist() for column in (rows, prices, estimates, errors, ratios)), strict=True)
         return [
-            Miss(
-                row=int(rows[at]),
-                price=float(prices[at]),
-                estimate=float(estimates[at]),
-                error=float(errors[at]),
-                ratio=defined(ratios[at]),
-            )
-            for at in np.argsort(-sizes, kind="stable")[:_MISSES_LISTED]
+            Miss(row=row, price=price, estimate=estimate, error=error, ratio=defined(ratio))
+            for row, price, estimate, error, ratio in found
         ]
 
     return largest(np.abs(errors)), largest(np.abs(np.log(np.maximum(ratios, 0))))

@@ -29,7 +29,7 @@ def by_price(scored: Scored) -> list[Decile]:
             decile=number,
             low=float(part.prices[0]),
             high=float(part.prices[-1]),
-            median_ratio=_median_ratio(part),
+            median_ratio=defined(float(np.median(part.ratios))),
             metrics=part.metrics(),
         )
         for number, part in enumerate(map(scored.take, parts), start=1)
@@ -83,8 +83,3 @@ def _natural_order(value: Value) -> tuple[int, float, str]:
         if math.isfinite(number := float(value)):
             return 0, number, str(value)
     return 1, 0.0, str(value)
-
-
-@np.errstate(over="ignore")
-def _median_ratio(scored: Scored) -> float | None:
-    return defined(float(np.median(scored.estimates / scored.prices))) if scored.prices.min() > 0 else None

@@ -1,6 +1,7 @@
 """How far estimates are from prices."""
 
 import math
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -22,29 +23,44 @@ def metrics(prices: Floats, estimates: Floats, covered: Mask | None = None, weig
     dropping such rows would leave out the worst misses.
     """
     if not len(prices):
-        return Metrics(
-            n=0, mse=None, rmse=None, mae=None, r2=None, mape=None, mdape=None, ppe10=None, rmsle=None, coverage=None
-        )  # fmt: skip
+        return cast(Metrics, dict.fromkeys(Metrics.__annotations__) | {"n": 0})
     weight = np.ones(len(prices)) if weight is None else weight
-    shares = weight / weight.sum()
-    misses, sizes = np.abs(estimates - prices), np.abs(prices)
-    relative = misses / sizes
-    mse = np.square(misses) @ shares
-    varies = prices.min() < prices.max()
-    positive = prices.min() > 0 and estimates.min() > 0
-    return Metrics(
-        n=len(prices),
-        mse=defined(mse),
-        rmse=defined(np.sqrt(mse)),
-        mae=defined(misses @ shares),
-        r2=defined(1 - mse / (np.square(prices - prices @ shares) @ shares)) if varies else None,
-        mape=defined(relative @ shares),
-        mdape=defined(weighted_median(relative, weight)) if sizes.min() > 0 else None,
-        ppe10=_share(misses <= 0.1 * sizes, weight),
-        rmsle=defined(np.sqrt(np.square(np.log(estimates / prices)) @ shares)) if positive else None,
-        coverage=None if covered is None else _share(covered, weight),
-    )
+    each, total = losses(prices, estimates, covered), weight.sum()
+    median = weighted_median(each.relative, weight) if prices.all() else np.nan
+    figures = from_averages(Losses(*(loss @ weight / total for loss in each)), median)
+    return cast(Metrics, {"n": len(prices)} | {name: defined(value) for name, value in figures.items()})
 
 
-def _share(chosen: Mask, weight: Floats) -> float:
-    return min(float(chosen @ weight / weight.sum()), 1.0)
+class Losses(NamedTuple):
+    """Of each sale, or averaged. Every metric but the median error is a function of the averages."""
+
+    miss: Any
+    squared: Any
+    relative: Any
+    close: Any
+    log_squared: Any
+    covered: Any
+    centred: Any  # the price less one of the prices, so that prices which are all equal vary by exactly nothing
+    centred_squared: Any
+
+
+def losses(prices: Floats, estimates: Floats, covered: Mask | None) -> Losses:
+    miss, size, centred = np.abs(estimates - prices), np.abs(prices), prices - prices[0]
+    undefined = np.full(len(prices), np.nan)
+    logs = np.log(estimates / prices) if prices.min() > 0 else undefined
+    held = undefined if covered is None else covered
+    return Losses(miss, miss**2, miss / size, miss <= 0.1 * size, logs**2, held, centred, centred**2)
+
+
+def from_averages(mean: Losses, median_relative: Any) -> dict[str, Any]:
+    return {
+        "mse": mean.squared,
+        "rmse": np.sqrt(mean.squared),
+        "mae": mean.miss,
+        "r2": 1 - mean.squared / (mean.centred_squared - mean.centred**2),
+        "mape": mean.relative,
+        "mdape": median_relative,
+        "ppe10": np.minimum(mean.close, 1),
+        "rmsle": np.sqrt(mean.log_squared),
+        "coverage": np.minimum(mean.covered, 1),
+    }

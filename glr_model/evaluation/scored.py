@@ -22,6 +22,12 @@ class Scored:
         covered = None if np.isnan(answer.low).all() else (answer.low <= prices) & (prices <= answer.high)
         return cls(prices, answer.value, covered)
 
+    @property
+    @np.errstate(over="ignore")
+    def ratios(self) -> Floats:
+        """Estimate / price. All are NaN if a price is zero or less."""
+        return self.estimates / (self.prices if self.prices.min() > 0 else np.nan)
+
     def take(self, rows: Rows) -> "Scored":
         return Scored(self.prices[rows], self.estimates[rows], None if self.covered is None else self.covered[rows])
 

@@ -1,7 +1,7 @@
 """Evaluations and comparisons as paragraphs and tables."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable
 
 from .layout import NO_FIGURE, Grid, amount, figure
 from .views import METRICS, Blocks, Reply, left_out, metrics_grid
@@ -28,12 +28,9 @@ def evaluation(reply: Reply) -> Blocks:
     else:
         yield metrics_grid({f"Version {reply['version']}": reply["metrics"]})
     yield from _ratio_study(reply["ratio_study"])
+    yield _parts("Price", reply["deciles"], lambda decile: f"{amount(decile['low'])} to {amount(decile['high'])}")
     yield _parts(
-        "Price", [(f"{amount(each['low'])} to {amount(each['high'])}", each, each) for each in reply["deciles"]]
-    )
-    groups = reply.get("groups", [])
-    yield _parts(
-        "Group", [("(blank)" if each["value"] is None else each["value"], each, each["ratio_study"]) for each in groups]
+        "Group", reply.get("groups", []), lambda group: "(blank)" if group["value"] is None else group["value"]
     )
     yield Grid(
         [">Worst misses: row", ">Price", ">Estimate", ">Ratio"],
@@ -74,8 +71,7 @@ def _against(reply: Reply, other: Reply) -> Blocks:
         label, shown = METRICS[name]
         difference = other["difference"].get(name, {})
         figures = reply["metrics"][name], other["metrics"][name], difference.get("value")
-        interval = f"{shown(difference.get('low'))} to {shown(difference.get('high'))}"
-        return [label, *map(shown, figures), NO_FIGURE if difference.get("low") is None else interval]
+        return [label, *map(shown, figures), _span(difference, shown)]
 
     versions = f">Version {reply['version']}", f">Version {other['version']}"
     yield Grid(["", *versions, ">Difference", ">95% interval"], map(row, METRICS))
@@ -86,25 +82,20 @@ def _against(reply: Reply, other: Reply) -> Blocks:
 def _ratio_study(study: Reply) -> Blocks:
     def row(name: str) -> list[str]:
         label, form = _RATIO_STATISTICS[name]
-        low, high = (study["intervals"][name][end] for end in ("low", "high"))
-        interval = NO_FIGURE if low is None else f"{figure(low, form)} to {figure(high, form)}"
+        interval = _span(study["intervals"][name], lambda end: figure(end, form))
         return [label, figure(study[name], form), interval, study["verdict"][name] or NO_FIGURE]
 
     yield Grid(["Ratio study", ">Value", ">95% interval", "IAAO range"], map(row, _RATIO_STATISTICS))
     yield study["verdict"]["summary"]
 
 
-def _parts(heading: str, parts: Iterable[tuple[object, Reply, Reply]]) -> Grid:
-    """Each part is a label, what holds its metrics, and what holds its median ratio."""
-    return Grid(
-        [heading, ">Sales", ">Ratio", *(f">{METRICS[name][0]}" for name in _PART_METRICS)],
-        [
-            [
-                label,
-                f"{part['metrics']['n']:,}",
-                figure(ratios["median_ratio"], ".3f"),
-                *(METRICS[name][1](part["metrics"][name]) for name in _PART_METRICS),
-            ]
-            for label, part, ratios in parts
-        ],
-    )
+def _parts(heading: str, parts: list[Reply], label: Callable[[Reply], object]) -> Grid:
+    def row(part: Reply) -> list[object]:
+        metrics, ratio = part["metrics"], figure(part.get("ratio_study", part)["median_ratio"], ".3f")
+        return [label(part), f"{metrics['n']:,}", ratio, *(METRICS[name][1](metrics[name]) for name in _PART_METRICS)]
+
+    return Grid([heading, ">Sales", ">Ratio", *(f">{METRICS[name][0]}" for name in _PART_METRICS)], map(row, parts))
+
+
+def _span(interval: Reply, shown: Callable[[float], str]) -> str:
+    return NO_FIGURE if interval.get("low") is None else f"{shown(interval['low'])} to {shown(interval['high'])}"

@@ -128,3 +128,6 @@ def test_bad_input_says_what_is_needed(model, rows):
         model.evaluate(made_up_sales(10_001) | {"parcel": np.arange(10_001)}, by="parcel")
     with pytest.raises(InvalidOption, match="same target"):
         model.evaluate(rows, against=glr_model.fit(rows, target="sqft", features=["beds"], feature_map="linear"))
+    other_rows = [{"sqft": row["sqft"], "rent": row["price"] / 200} for row in rows]
+    with pytest.raises(InvalidOption, match=r"'price' and the other 'rent'"):
+        model.evaluate(rows, against=glr_model.fit(other_rows, target="rent", feature_map="linear"))
