@@ -1,17 +1,19 @@
 """What a report needs of the sales, and cannot get from the model: averages over bins, from a bounded sample."""
 
+from typing import Annotated
+
 import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Sales, Training
-from ..frozen import Array, Floats, Frozen, Integers
+from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..pricing.attribution import Attribution, reference_houses
 from ..pricing.estimator import Estimator
 from ..terms.predictor import Predictor
 from .bins import FEWEST_SALES, FIGURES, Errors, bin_numbers, trimmed_ends
 from .ratios import ratio_figures
 
-MOST_FEATURES = 50  # of numbers, and again of categories
+_MOST_FEATURES = 50  # of numbers, and again of categories
 _MOST_LEVELS = 100
 _MOST_BINS = 24
 _SALES_A_BIN = 12
@@ -20,23 +22,23 @@ _FEWEST_SAMPLED, _MOST_SAMPLED = 2_000, 25_000
 _MOST_CELLS_ACROSS = 56
 
 
-class Digest(Frozen):
+class ReportFigures(Frozen):
     sampled: float  # sales in the sample, for each in the table
     relative: bool  # whether misses are shares of the price
     ratios: dict[str, float | None]  # the ratio study of the held-out sales
 
     # Tallies (see `Bins`) by the estimate, and by the features in these slots: the most important ones.
-    by_estimate: Array
+    by_estimate: Annotated[Array, Axes(f"{FIGURES} bins")]
     number_slots: tuple[int, ...]
-    by_number: Array
+    by_number: Annotated[Array, Axes(f"numbers {FIGURES} bins")]
     code_slots: tuple[int, ...]
-    by_level: Array
+    by_level: Annotated[Array, Axes(f"categories {FIGURES} levels")]
     # Per number, 1 / (1 − R²) of its regression on the other numbers.
-    inflation: Array
+    inflation: Annotated[Array, Axes("numbers")]
     # Columns of (estimate, price, sales) for the cells of a grid over both, on the fitted scale.
-    cloud: Array
+    cloud: Annotated[Array, Axes("3 cloud")]
     # Columns of (east, north, sales, effect of location) for the cells of a map, and a cell's two sides.
-    places: Array
+    places: Annotated[Array, Axes("4 places")]
     cell: tuple[float, float]
 
     @classmethod
@@ -48,7 +50,7 @@ class Digest(Frozen):
         held_out_rows: Integers,
         held_out: Floats,
         attribution: Attribution,
-    ) -> "Digest":
+    ) -> "ReportFigures":
         schema, parts = training.schema, attribution.parts
         number_slots = _most_important(attribution.variances[parts.of_numbers])
         code_slots = _most_important(attribution.variances[parts.of_codes])
@@ -93,14 +95,10 @@ class Digest(Frozen):
         )
 
     def check(self, schema: Schema) -> None:
-        """Raises unless the arrays suit each other and the schema."""
-        numbers, codes, count = len(self.number_slots), len(self.code_slots), self.by_estimate.shape[-1]
-        found = [self.by_estimate.shape, self.by_number.shape, self.by_level.shape[:-1], self.inflation.shape]
-        wanted = [(FIGURES, count), (numbers, FIGURES, count), (codes, FIGURES), (numbers,)]
+        """Raises unless the arrays suit the schema."""
         if (
-            found != wanted
-            or (self.cloud.shape[:-1], self.places.shape[:-1]) != ((3,), (4,))
-            or max(numbers, codes) > MOST_FEATURES
+            len(self.number_slots) != len(self.by_number)
+            or max(len(self.by_number), len(self.by_level)) > _MOST_FEATURES
             or not set(self.number_slots) <= set(range(len(schema.numeric)))
             or (self.places.size and schema.location_slots is None)
             or any(
@@ -108,11 +106,11 @@ class Digest(Frozen):
                 for slot, tally in zip(self.code_slots, self.by_level, strict=True)
             )
         ):
-            raise ValueError("the digest does not suit the schema")
+            raise ValueError("the report's figures do not suit the schema")
 
 
 def _most_important(variances: Floats) -> Integers:
-    return np.argsort(-variances, kind="stable")[:MOST_FEATURES]
+    return np.argsort(-variances, kind="stable")[:_MOST_FEATURES]
 
 
 def _spaced(count: int, size: int) -> slice | Integers:

@@ -6,7 +6,7 @@ from ..data.files.source import Source
 from ..data.sales import Training
 from ..data.streaming import prepare_any
 from ..errors import InvalidOption, quoted
-from ..evaluation.figures import Digest
+from ..evaluation.figures import ReportFigures
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
 from ..model.model import Model
@@ -37,7 +37,7 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(schema, predictor, attribution, training.sales) if parsed.comparables else None
     card = make_card(training, parsed, fitted, estimator, attribution)
-    digest = Digest.learn(training, estimator, fitted.held_out_rows, fitted.held_out, attribution)
+    figures = ReportFigures.learn(training, estimator, fitted.held_out_rows, fitted.held_out, attribution)
     progress(1.0, "Done")
     return Model(
         schema,
@@ -49,7 +49,7 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
         fitted.shown,
         kept,
         RowSketch.of(training.sales),
-        digest,
+        figures,
     )
 
 

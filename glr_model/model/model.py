@@ -17,7 +17,7 @@ from ..data.files.source import Source, is_file
 from ..data.requests import fields
 from ..data.requests.reader import Reader
 from ..errors import InvalidModelFile
-from ..evaluation.figures import Digest
+from ..evaluation.figures import ReportFigures
 from ..evaluation.metrics import defined
 from ..evaluation.results import Evaluation
 from ..evaluation.sketch import RowSketch
@@ -45,7 +45,7 @@ class Model:
     shown: ShownWeights | None
     kept: KeptSales | None
     sketch: RowSketch
-    digest: Digest
+    figures: ReportFigures
 
     @property
     def card(self) -> Card:
@@ -145,7 +145,7 @@ class Model:
 
     def _try_out(self) -> None:
         """Raises unless every part works, so that a forged file fails here and not in some later request."""
-        self.digest.check(self.schema)
+        self.figures.check(self.schema)
         typical = fields.example_row(self.schema)
         last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
         rows = [typical, last, dict.fromkeys(typical)]

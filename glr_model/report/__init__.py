@@ -1,1 +1,1 @@
-"""The numbers behind pictures of a model. `digest` is stored when fitting; the rest is worked out when asked for."""
+"""The numbers behind pictures of a model. They are worked out from it and from its stored `ReportFigures`."""

@@ -39,7 +39,7 @@ class WeakSpot:
 
 
 def agreement(model: Model) -> Agreement:
-    bins, to_target, cloud = Bins.of(model.digest.by_estimate), model.estimator.to_target, model.digest.cloud
+    bins, to_target, cloud = Bins.of(model.figures.by_estimate), model.estimator.to_target, model.figures.cloud
     price, deviation = bins.centre + bins.bias, np.sqrt(np.maximum(bins.mse - np.square(bins.bias), 0))
     sales = None
     if model.kept is not None:
@@ -50,18 +50,18 @@ def agreement(model: Model) -> Agreement:
 
 
 def usual_miss(model: Model) -> float:
-    bins = Bins.of(model.digest.by_estimate)
+    bins = Bins.of(model.figures.by_estimate)
     return float(bins.miss @ bins.sales / (bins.sales.sum() or 1))
 
 
 def weak_spots(model: Model) -> list[WeakSpot]:
     """The worst first."""
-    digest, schema = model.digest, model.schema
-    by_estimate = Bins.of(digest.by_estimate)
+    figures, schema = model.figures, model.schema
+    by_estimate = Bins.of(figures.by_estimate)
     spots = _weak_ends(model, None, by_estimate._replace(centre=model.estimator.to_target(by_estimate.centre)))
-    for slot, tally in zip(digest.number_slots, digest.by_number, strict=True):
+    for slot, tally in zip(figures.number_slots, figures.by_number, strict=True):
         spots += _weak_ends(model, schema.numeric[slot], Bins.of(tally))
-    for slot, tally in zip(digest.code_slots, digest.by_level, strict=True):
+    for slot, tally in zip(figures.code_slots, figures.by_level, strict=True):
         bins, feature = Bins.of(tally), schema.categorical[slot]
         spots += [
             WeakSpot(feature, bins.sales[index], bins.miss[index], level=feature.levels[bins.position[index]])
@@ -87,5 +87,5 @@ def _weak_ends(model: Model, feature: Feature | None, bins: Bins) -> list[WeakSp
 
 def _excess(model: Model, sales: Floats, miss: Floats) -> Floats:
     """Positive for a weak spot. A miss varies by about its own mean, so luck adds that over √(sales sampled)."""
-    usual, sampled = usual_miss(model), sales * model.digest.sampled
+    usual, sampled = usual_miss(model), sales * model.figures.sampled
     return np.where(sampled >= _FEWEST_SALES_JUDGED, miss - usual * (_WEAK + _LUCK / np.sqrt(sampled)), 0.0)

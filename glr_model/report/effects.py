@@ -43,8 +43,8 @@ class Levels:
 
 def curves(model: Model) -> list[Curve]:
     """For the numbers and dates, but not the coordinates."""
-    digest, found = model.digest, []
-    for slot, tally, inflation in zip(digest.number_slots, digest.by_number, digest.inflation, strict=True):
+    figures, found = model.figures, []
+    for slot, tally, inflation in zip(figures.number_slots, figures.by_number, figures.inflation, strict=True):
         bins = Bins.of(tally)
         if len(bins.sales) > 1 and slot not in (model.schema.location_slots or ()):
             found.append(_curve(model, slot, bins, inflation))
@@ -53,7 +53,7 @@ def curves(model: Model) -> list[Curve]:
 
 def levels(model: Model) -> list[Levels]:
     found = []
-    for slot, tally in zip(model.digest.code_slots, model.digest.by_level, strict=True):
+    for slot, tally in zip(model.figures.code_slots, model.figures.by_level, strict=True):
         bins, feature = Bins.of(tally), model.schema.categorical[slot]
         if len(bins.sales):
             houses = reference_houses(model.schema, len(bins.sales) + 1)
@@ -68,14 +68,14 @@ def levels(model: Model) -> list[Levels]:
 
 def location(model: Model) -> Floats:
     """Columns of (east, north, effect) for the cells of the map."""
-    east, north, sales, fitted = model.digest.places
+    east, north, sales, fitted = model.figures.places
     return np.array([east, north, _in_units(model, fitted - fitted @ sales / (sales.sum() or 1))])
 
 
 def spans(model: Model) -> dict[str, list[float | str | None]]:
     """Round values of each number and date, across the bulk of the sales: where to draw a curve of the price."""
     found = {}
-    for slot, tally in zip(model.digest.number_slots, model.digest.by_number, strict=True):
+    for slot, tally in zip(model.figures.number_slots, model.figures.by_number, strict=True):
         feature, centres = model.schema.numeric[slot], Bins.of(tally).centre
         if len(centres) > 1:
             whole = feature.type == "date" or all(end.is_integer() for end in (feature.low, feature.high))

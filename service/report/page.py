@@ -22,14 +22,14 @@ _templates.globals.update(say=wording, policy=POLICY, style=STYLE, fewest=FEWEST
 
 
 def render(model: Model, name: str, version: int) -> str:
-    card, digest, relative = model.card, model.digest, model.estimator.log_target
+    card, figures, relative = model.card, model.figures, model.estimator.log_target
     agreement, cells, curves = accuracy.agreement(model), effects.location(model), effects.curves(model)
     trend = next((curve for curve in curves if curve.feature.name == card["sale_date"]), None)
     curves = [curve for curve in curves if curve is not trend]
     with plots.styled():
         pictures = {
             "agreement": plots.agreement(agreement) if agreement.bands.size else None,
-            "map": plots.location(cells, digest.cell, relative) if cells.shape[1] > 1 else None,
+            "map": plots.location(cells, figures.cell, relative) if cells.shape[1] > 1 else None,
             "trend": trend and plots.trend(trend, relative),
             "curves": list(zip(curves, plots.effects(curves, relative), strict=True)),
         }
@@ -41,11 +41,11 @@ def render(model: Model, name: str, version: int) -> str:
         pictures=pictures,
         trend=trend,
         categories=[_level_rows(levels) for levels in effects.levels(model)],
-        ratios=digest.ratios,
+        ratios=figures.ratios,
         standard=STANDARD,
         weak_spots=accuracy.weak_spots(model),
         usual_miss=accuracy.usual_miss(model),
-        relative_miss=digest.relative,
+        relative_miss=figures.relative,
     )
 
 

@@ -68,9 +68,9 @@ def test_the_ratio_study_and_the_bands_are_of_held_out_estimates():
     price = 100 * x + random.normal(0, 10, 40)
     held_out = np.array([np.polyval(np.polyfit(np.delete(x, i), np.delete(price, i), 1), x[i]) for i in range(40)])
     model, ratios = fit({"size": x, "price": price}), held_out / price
-    assert model.digest.ratios["median_ratio"] == pytest.approx(np.median(ratios))
-    assert model.digest.ratios["prd"] == pytest.approx(ratios.mean() * price.sum() / held_out.sum())
-    bins = Bins.of(model.digest.by_estimate)
+    assert model.figures.ratios["median_ratio"] == pytest.approx(np.median(ratios))
+    assert model.figures.ratios["prd"] == pytest.approx(ratios.mean() * price.sum() / held_out.sum())
+    bins = Bins.of(model.figures.by_estimate)
     assert bins.sales.sum() == pytest.approx(40)
     assert bins.mse @ bins.sales == pytest.approx(np.square(price - held_out).sum())
 
@@ -104,7 +104,7 @@ def test_an_unusual_sale_does_not_show(town):
     assert max(effects.spans(model)["age"]) <= 100
     assert effects.location(model)[1].max() < 47.6
     assert accuracy.agreement(model).sales is None
-    assert min(model.digest.cloud[2].min(), model.digest.places[2].min()) > 4.99
+    assert min(model.figures.cloud[2].min(), model.figures.places[2].min()) > 4.99
     page = render_report(model, "town", 1)
     assert not [text for text in (">gold<", "Mrs Doe", "June 2031", "7,780", "9,870,000") if text in page]
 
@@ -129,8 +129,8 @@ def test_odd_models_have_reports(table):
     assert f"from {len(table['price'])} sales" in render_report(model, "odd", 1)
 
 
-def test_a_file_whose_digest_names_another_feature_is_refused(model):
-    forged = dataclasses.replace(model, digest=model.digest.model_copy(update={"number_slots": (0, 1, 2, 9)}))
+def test_a_file_whose_figures_name_another_feature_is_refused(model):
+    forged = dataclasses.replace(model, figures=model.figures.model_copy(update={"number_slots": (0, 1, 2, 9)}))
     with pytest.raises(InvalidModelFile):
         glr_model.Model.from_bytes(forged.to_bytes())
 
