@@ -18,7 +18,7 @@ HOUSES = {"sqft": RANDOM.integers(700, 3000, N).tolist(), "price": RANDOM.intege
 
 @pytest.mark.parametrize(
     ("cell", "encoding"),
-    [(cell, "utf-8") for cell in ("€5", "₹52.8 Lac", "₩5", "₪")] + [("€5", "cp1252"), ("ÖÄÜ ß", "cp1252")],
+    [(cell, "utf-8") for cell in ("€5", "₹52.8 Lac", "₩5", "₪")] + [("€5", "cp1252"), ("Große Höhe", "cp1252")],
 )
 @pytest.mark.parametrize("rows", [1, 10, 400])
 @pytest.mark.parametrize("line", ["{cell},{row}", "{row},{cell}{row} sqft", "{cell},"])

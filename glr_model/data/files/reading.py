@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import math
 import re
 import zipfile
 import zlib
@@ -23,6 +22,8 @@ _GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b
 # JSON under a comment is not valid, but it should be refused as JSON and not read as CSV.
 _JSON = re.compile(rb'(?:(?://|/\*|```).*\n){0,20}\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs")
 _FORMATS = "Give CSV, TSV, Excel (.xlsx or .xls), Parquet, JSON or JSON Lines."
 
 
@@ -51,9 +52,10 @@ def read_table(
     if _JSON.match(data):
         return json_text.read(_as_utf8(data), wanted, limits)
     delimited.check_size(data, limits)
-    data = _as_utf8(data)
+    # DOS ended a file with Ctrl-Z.
+    data = _as_utf8(data.removesuffix(b"\x1a"))
     if _NOT_A_TABLE.match(data):
-        raise InvalidTable(f"The file is not a table, or is UTF-16 without a byte-order mark. {_FORMATS}")
+        raise InvalidTable(f"The file is not a table. {_FORMATS}")
     return (json_text if _JSON.match(data) else delimited).read(data, wanted, limits)
 
 
@@ -121,11 +123,10 @@ def _drain(file: IO[bytes], limits: Limits) -> bytes:
 
 
 def _as_utf8(data: bytes) -> bytes:
-    import charset_normalizer
+    import chardet
 
-    readings = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=math.inf)
-    # Its own ranking is made for prose, and prefers "â‚¬5" to "€5".
-    text = max(readings, key=lambda reading: reading.multi_byte_usage, default=None)
-    if text is None:
-        raise InvalidTable(f"The file is not text in UTF-8, UTF-16 or Windows-1252. {_FORMATS}")
-    return str(text).lstrip("\ufeff").encode()
+    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=_ENCODINGS)
+    try:
+        return data.decode(found["encoding"] or "").lstrip("\ufeff").encode()
+    except (LookupError, UnicodeError):
+        raise InvalidTable(f"The file is not a table. {_FORMATS}") from None

@@ -9,9 +9,10 @@ import numpy as np
 from ...frozen import Floats, Integers
 from ..features import Feature
 from ..files.table import Column, Days, Distinct, Numbers, Problems, Table, Text, Values
-from ..sales import MISSING, UNSEEN
-from .cells import LARGEST, day_number, level_key, number
+from ..sales import MISSING
+from .cells import LARGEST, day_number, number
 from .conventions import marked_cells, orders_in
+from .levels import Levels
 from .spelling import DecimalMark
 
 _Read = TypeVar("_Read")
@@ -43,14 +44,7 @@ def read_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, P
 def read_codes(table: Table, column: str, feature: Feature) -> tuple[Integers, Problems]:
     """Each row's level, UNSEEN, or MISSING where blank or bad; and why each bad row is."""
     distinct = table[column].distinct
-    code = {level_key(label, feature): index for index, label in enumerate(feature.levels)}
-    code[None] = MISSING if feature.blank_level is None else feature.blank_level
-    exact = dict(zip(feature.levels, range(len(feature.levels)), strict=True))
-
-    def read(value: Any) -> int:
-        return exact[value] if value in exact else code.get(level_key(value, feature), UNSEEN)
-
-    codes, problems = read_distinct(distinct, read, MISSING)
+    codes, problems = read_distinct(distinct, Levels(feature).code, MISSING)
     return np.array(codes, dtype=np.intp).take(distinct.codes), problems
 
 

@@ -55,8 +55,6 @@ def _count_records(data: bytes, limits: Limits) -> int:
 def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
     if b"\r" in data:
         data = data.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    # DOS ended a file with Ctrl-Z.
-    data = data.removesuffix(b"\x1a")
     if not data or data.isspace():
         raise InvalidTable("The file is empty. Give a header row, and a row for each sale.")
     layout = _layout(data, wanted, limits)
