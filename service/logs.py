@@ -1,32 +1,34 @@
 """JSON lines on standard error. They hold no feature values, prices or keys.
 
-A thread writes them in batches, so that a request pays only to queue its line, and a log collector
-that stalls costs lines rather than answers.
+`logging` hands them to a thread through a bounded queue, so a log collector that stalls costs lines, not answers.
 """
 
 import atexit
+import json
 import logging
-import os
+import queue
 import sys
-import threading
 import traceback
-from collections import deque
 from contextlib import suppress
-from time import time
+from functools import cache
+from logging.handlers import QueueHandler, QueueListener
+from time import monotonic, sleep, time
 from typing import Any
 
-import orjson
-
-_FLUSH_SECONDS = 0.1
 # Writes up to this size reach a pipe whole, so workers never cut into each other's lines.
 _WRITE_BYTES = 4096
+_queue: queue.Queue[Any] = queue.Queue(1000)
 
-_queued: deque[dict[str, Any]] = deque(maxlen=50_000)
-log_line = _queued.append
+
+def log_lines(lines: list[bytes]) -> None:
+    """One record for many lines, since a record costs as much as a prediction."""
+    logging.getLogger(__name__).info("", extra={"lines": lines})
 
 
 def log(event: str, level: str = "info", **facts: Any) -> None:
-    log_line({"time": time(), "level": level, "event": event, **facts})
+    # As ASCII, which can spell any string.
+    line = json.dumps({"time": time(), "level": level, "event": event, **facts}, separators=(",", ":"), default=str)
+    log_lines([line.encode()])
 
 
 def describe_fault(error: BaseException) -> list[str]:
@@ -39,49 +41,37 @@ def log_fault(error: BaseException) -> None:
     log("fault", "error", traceback=describe_fault(error))
 
 
-class _LibraryLines(logging.Handler):
+class _Sender(QueueHandler):
     def emit(self, record: logging.LogRecord) -> None:
-        # Later lines may quote an error, and so a user's data.
+        if record.name == __name__:
+            with suppress(queue.Full):
+                self.enqueue(record)
+            return
+        # A library's message. Its later lines may quote an error, and so a user's data.
         log("message", record.levelname.lower(), logger=record.name, message=record.getMessage().partition("\n")[0])
         if record.exc_info and record.exc_info[1]:
             log_fault(record.exc_info[1])
 
 
+class _Writer(QueueListener):
+    def handle(self, record: Any) -> None:
+        with suppress(OSError), open(sys.stderr.fileno(), "wb", _WRITE_BYTES, closefd=False) as stream:
+            stream.writelines(line + b"\n" for line in record.lines)
+
+
+@cache
 def start_logging() -> None:
-    if _writer.ident is not None:
-        return
-    logging.getLogger().addHandler(_LibraryLines())
+    logging.getLogger().addHandler(_Sender(_queue))
+    logging.getLogger(__name__).setLevel(logging.INFO)
     logging.captureWarnings(True)
     # It logs the bytes of a malformed form.
     logging.getLogger("python_multipart").setLevel(logging.CRITICAL)
-    _writer.start()
+    _Writer(_queue).start()
     atexit.register(finish_logging)
 
 
 def finish_logging() -> None:
-    """Writes what is queued, unless nothing reads it."""
-    _stopping.set()
-    _writer.join(1)
-
-
-def _write() -> None:
-    while not _stopping.wait(_FLUSH_SECONDS):
-        _flush()
-    _flush()
-
-
-_stopping = threading.Event()
-_writer = threading.Thread(target=_write, daemon=True)
-
-
-def _flush() -> None:
-    batch = bytearray()
-    with suppress(OSError):
-        while _queued:
-            line = orjson.dumps(_queued.popleft(), option=orjson.OPT_APPEND_NEWLINE)
-            if len(batch) + len(line) > _WRITE_BYTES:
-                os.write(sys.stderr.fileno(), batch)
-                batch.clear()
-            batch += line
-        if batch:
-            os.write(sys.stderr.fileno(), batch)
+    """Waits for what is queued to be written, unless nothing reads it."""
+    deadline = monotonic() + 1
+    while _queue.unfinished_tasks and monotonic() < deadline:
+        sleep(0.005)

@@ -1,23 +1,26 @@
 """Everything that the service does, whatever the transport. Each returns the body of its HTTP response."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from glr_model.data.files.source import Source
 from glr_model.model.model import Model
 from glr_model.progress import Progress, no_progress
+from glr_model.report.effects import spans
 
-from .computing import Computing, Given, Trained
 from .errors import ModelDamaged
 from .options import checked_name
 from .replies import ModelCard, Models, ModelSummary, Weights
 from .settings import Settings
 from .storage.cache import ModelCache, open_own_file
 from .storage.change_stamp import ChangeStamp
+from .storage.keys import stored_key
 from .storage.registry import Record, Registry
 from .storage.store import Store
+from .table_operations import Document, Given, TableOperations, Trained
 
 
-class Operations(Computing):
+class Operations(TableOperations):
     """A `version` of None is the live one. Every refusal is a `GLRError`."""
 
     def __init__(self, settings: Settings, change_stamp: ChangeStamp | None = None) -> None:
@@ -25,6 +28,7 @@ class Operations(Computing):
         self._registry = Registry(self.store)
         self._change_stamp = change_stamp or ChangeStamp()
         self.cache = ModelCache(self._registry, self._change_stamp, settings.cache_bytes)
+        self.peek, self.refresh, self.check_store = self.cache.peek, self.cache.refresh, self.store.check
         super().__init__(self.cache.get, settings.limits)
 
     def fit(self, table: Source, given: Given, progress: Progress = no_progress) -> ModelCard:
@@ -71,6 +75,19 @@ class Operations(Computing):
 
     def row_schema(self, name: str, version: int | None = None) -> dict[str, Any]:
         return self.find(name, version).model.row_schema()
+
+    def spans(self, name: str, version: int | None = None) -> Mapping[str, Any]:
+        return spans(self.find(name, version).model)
+
+    def file(self, name: str, version: int | None = None) -> Document:
+        loaded, _ = self.cache.fetch(name, version)
+        return Document(loaded.version, loaded.file)
+
+    def has_loaded_model(self) -> bool:
+        return len(self.cache) > 0
+
+    def stored_key(self) -> str | None:
+        return stored_key(self.store)
 
     def _add(self, name: str, file: bytes, model: Model, promote: bool) -> ModelCard:
         record = self._registry.add(name, file, promote=promote)

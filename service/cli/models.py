@@ -13,7 +13,7 @@ from glr_model.options import Options
 
 from ..operations import Operations
 from ..options import DEFAULT_MODEL, ModelName, Promotion, Version
-from ..storage.cache import Loaded
+from ..table_operations import Document
 from . import views
 from .options import Call, command
 from .terminal import check_output, say, write
@@ -59,9 +59,7 @@ def models_command(
 
 @command(Choice, json=False)
 def report_command(call: Call, output: Output = None) -> None:
-    from ..report import render_report
-
-    _write_version(call, output, "html", lambda each: render_report(each.model, each.name, each.version).encode())
+    _write_version(call, output, "html", Operations.report)
 
 
 @command(NamedPromotion)
@@ -80,7 +78,7 @@ def delete_command(call: Call) -> None:
 
 @command(Choice, json=False)
 def export_command(call: Call, output: Output = None) -> None:
-    _write_version(call, output, "glr", lambda loaded: loaded.file)
+    _write_version(call, output, "glr", Operations.file)
 
 
 @command(Import)
@@ -93,12 +91,12 @@ def import_command(
     views.show(call, Operations(call.settings).add(wanted.model, file.read_bytes(), wanted.promote), views.card)
 
 
-def _write_version(call: Call, output: Path | None, suffix: str, content: Callable[[Loaded], bytes]) -> None:
+def _write_version(call: Call, output: Path | None, suffix: str, operation: Callable[..., Document]) -> None:
     choice = Choice.parse(dict(call.fields))
     check_output(output)
-    loaded = Operations(call.settings).find(choice.model, choice.version)
+    version, content = operation(Operations(call.settings), choice.model, choice.version)
     if output is None and sys.stdout.isatty():
-        output = Path(f"{loaded.name}-{loaded.version}.{suffix}")
-    write(content(loaded), output)
+        output = Path(f"{choice.model}-{version}.{suffix}")
+    write(content, output)
     if output:
-        say(f"Wrote {output}, for version {loaded.version} of {loaded.name!r}.")
+        say(f"Wrote {output}, for version {version} of {choice.model!r}.")

@@ -6,8 +6,6 @@ import typer
 
 from ..errors import InvalidSetting
 from ..settings import Settings
-from ..storage.keys import stored_key
-from ..storage.store import Store
 from ..threads import size_thread_pools
 from .options import Call, command
 from .terminal import harmless
@@ -37,8 +35,11 @@ def serve_command(
 
 @command(json=False)
 def key_command(call: Call) -> None:
+    # Here, since `serve` must size NumPy's threads before it loads.
+    from ..operations import Operations
+
     settings = call.settings
-    key = settings.api_key.get_secret_value() if settings.api_key else stored_key(Store(settings.store))
+    key = settings.api_key.get_secret_value() if settings.api_key else Operations(settings).stored_key()
     if key is None:
         raise InvalidSetting(
             f"GLR_API_KEY is not set, and the store {settings.store!r} holds no key. A server makes one when it "

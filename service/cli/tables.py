@@ -13,10 +13,10 @@ from glr_model.data.files.source import Source, Upload
 from glr_model.errors import InvalidOption
 from glr_model.options import CompareOptions, TableOptions
 
-from ..computing import Answer, Computing
 from ..operations import Operations
 from ..options import EvaluateRequest, FitRequest, PredictRequest
 from ..submission import form_options
+from ..table_operations import Answer, TableOperations
 from . import DEFAULT_PLOT, scores, views
 from .options import Call, command
 from .terminal import check_output, progress_bar, say, write, write_json
@@ -109,9 +109,9 @@ def _table(call: Call, file: str) -> Source:
     return file
 
 
-def _without_store(call: Call) -> Computing:
+def _without_store(call: Call) -> TableOperations:
     """Opening the store would make its folder, which a command that stores nothing should not leave behind."""
-    return Computing(lambda name, version: Operations(call.settings).find(name, version), call.settings.limits)
+    return TableOperations(lambda name, version: Operations(call.settings).find(name, version), call.settings.limits)
 
 
 def _tally(answer: Answer) -> str:

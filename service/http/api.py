@@ -14,8 +14,7 @@ from glr_model.errors import InvalidOption, quoted
 
 from ..problems import problem
 from ..replies import to_json
-from ..web import routes as web_routes
-from . import model_routes, status_routes, table_routes
+from . import model_routes, page_routes, status_routes, table_routes
 from .access import PUBLIC_PATHS
 from .bodies import refuse_query
 from .gate import PROBLEM_JSON
@@ -23,7 +22,7 @@ from .openapi import document
 from .runtime import Runtime
 
 # In the order of /docs. Paths that need no key are listed in `access`.
-ROUTERS = [table_routes.router, model_routes.router, status_routes.router, web_routes.router]
+ROUTERS = [table_routes.router, model_routes.router, status_routes.router, page_routes.router]
 
 
 def create_api(runtime: Runtime) -> FastAPI:

@@ -8,8 +8,8 @@ from pathlib import Path
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from ..heap import share_one_heap
 from ..logs import start_logging
-from ..memory import share_one_heap
 from ..settings import Settings
 from .gate import Gate
 from .runtime import Runtime

@@ -11,7 +11,6 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..errors import Interrupted
-from ..logs import log_line
 from ..metrics import count_predictions, count_request
 from ..problems import problem_for
 from ..replies import to_json
@@ -34,7 +33,7 @@ _is_tidy_id = re.compile(rb"[\w.:-]{1,128}").fullmatch
 class Gate:
     def __init__(self, routes: ASGIApp, runtime: Runtime) -> None:
         self._routes, self._predict = routes, Predict(runtime)
-        self._access, self._access_log = Access(runtime.settings), runtime.settings.access_log
+        self._access, self._access_log = Access(runtime.settings), runtime.settings.access_log and runtime.access_log
         self._id_pattern, self._numbers = secrets.token_hex(6).encode() + b"-%x", itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -77,7 +76,7 @@ class Gate:
         seconds = line["seconds"] = perf_counter() - started
         count_request(line["method"], line["route"], line["status"], seconds)
         if self._access_log:
-            log_line(line)
+            self._access_log.add(line)
 
     async def _route(self, scope: Scope, receive: Receive, send: Send, line: dict[str, Any]) -> None:
         # A HEAD is a GET whose body uvicorn leaves out.

@@ -53,9 +53,9 @@ def get_schema(name: Name, runtime: Serving, version: Version = None) -> Respons
 @router.get("/models/{name}/file", **described({200: {"description": "The file.", "content": _FILE}}, *READ_ERRORS))
 def download_model(name: Name, runtime: Serving, version: Version = None) -> Response:
     """Download a version's model file, which `glr_model.load` and other servers open."""
-    loaded, _ = runtime.operations.cache.fetch(name, version)
-    headers = {"Content-Disposition": f'attachment; filename="{name}-v{loaded.version}.glr"'}
-    return Response(loaded.file, headers=headers, media_type="application/octet-stream")
+    version, file = runtime.operations.file(name, version)
+    headers = {"Content-Disposition": f'attachment; filename="{name}-v{version}.glr"'}
+    return Response(file, headers=headers, media_type="application/octet-stream")
 
 
 @router.put(

@@ -16,10 +16,10 @@ from starlette.types import Receive, Scope
 from ..jobs import tasks
 from ..metrics import Served
 from ..options import PredictRequest
-from ..storage.cache import Loaded
 from ..submission import SMALL_JSON_BYTES, Submission, open_json
+from ..table_operations import Loaded
+from .batcher import RowBatcher
 from .bodies import RawHeaders, is_form, read_body, read_submission, refuse_query, while_connected
-from .gathering import Gathering
 from .runtime import Runtime
 
 JSON = b"application/json"
@@ -36,8 +36,7 @@ _MOST_REPLY_PARTS = 25_000
 class Predict:
     def __init__(self, runtime: Runtime) -> None:
         self._operations, self._tables, self._limits = runtime.operations, runtime.tables, runtime.limits
-        self._cache = runtime.operations.cache
-        self._no_options, self._gathering = PredictRequest(), Gathering(self._operations.answer)
+        self._no_options, self._batcher = PredictRequest(), RowBatcher(self._operations.answer)
         # One, since more would only take the interpreter from the event loop more often.
         self._batches = ThreadPoolExecutor(1)
 
@@ -58,11 +57,11 @@ class Predict:
         rows = _count_rows(table)
         if rows * (1 + request.comparables + request.explain) > _MOST_REPLY_PARTS:
             return await self._in_worker(Submission(body), receive, as_csv=False)
-        loaded = self._cache.peek(request.model, request.version)
+        loaded = self._operations.peek(request.model, request.version)
         if loaded is None:
-            loaded = await asyncio.to_thread(self._cache.get, request.model, request.version)
+            loaded = await asyncio.to_thread(self._operations.find, request.model, request.version)
         if rows == 1 and type(table) is list and type(table[0]) is dict and not request.comparables:
-            return JSON, *await self._gathering(loaded, table[0], request)
+            return JSON, *await self._batcher(loaded, table[0], request)
         if _is_light(rows, request, loaded):
             return self._answer(loaded, table, request)
         loop = asyncio.get_running_loop()

@@ -15,6 +15,7 @@ from ..logs import finish_logging, log_fault
 from ..operations import Operations
 from ..settings import Settings
 from ..storage.change_stamp import ChangeStamp
+from .access_log import AccessLog
 
 _SWEEP_SECONDS = 3600
 _LEAST_TABLE_QUEUE = 64
@@ -28,6 +29,7 @@ class Runtime:
         self.jobs = JobRunner(self.operations, settings)
         # Files and large batches have workers of their own, so that they never wait behind a fit.
         self.tables = Pool(self.operations, settings, max(settings.job_queue, _LEAST_TABLE_QUEUE))
+        self.access_log = AccessLog()
         self._store_check: asyncio.Task[bool] | None = None
 
     async def store_answers(self, seconds: float | None) -> bool:
@@ -39,7 +41,7 @@ class Runtime:
 
     def _check_store(self) -> bool:
         with suppress(StoreUnavailable):
-            self.operations.store.check()
+            self.operations.check_store()
             return True
         return False
 
@@ -51,6 +53,7 @@ class Runtime:
             chore.cancel()
         await self.tables.close()
         await self.jobs.close()
+        self.access_log.flush()
         # uvicorn ends a worker by a signal, which skips the usual exit handlers.
         finish_logging()
 
@@ -58,7 +61,7 @@ class Runtime:
         while True:
             await asyncio.sleep(self.settings.refresh_seconds)
             try:
-                await asyncio.to_thread(self.operations.cache.refresh)
+                await asyncio.to_thread(self.operations.refresh)
             except Exception as error:
                 log_fault(error)
 

@@ -27,7 +27,7 @@ async def health() -> Response:
 async def ready(runtime: Serving) -> Response:
     """Whether to send it requests: the store answers or, failing that, a model is loaded."""
     # Every replica loses the store at once. Taking them all out would end the predictions too.
-    can_predict = len(runtime.operations.cache) > 0
+    can_predict = runtime.operations.has_loaded_model()
     if await runtime.store_answers(_PROBE_SECONDS if can_predict else None):
         return json_reply(Readiness(status="ready", store="ok"))
     if can_predict:

@@ -109,7 +109,7 @@ async def _job(
         job = await runtime.jobs.start(kind, submission, request.scope["request_id"])
         return json_reply(job, 202, {"Location": f"/jobs/{job['id']}", "Preference-Applied": "respond-async"})
     if kind == "fit":
-        await asyncio.to_thread(runtime.operations.store.check)
+        await asyncio.to_thread(runtime.operations.check_store)
     result = await while_connected(request.receive, runtime.jobs.run(kind, submission, request.scope["request_id"]))
     if kind == "fit":
         return json_reply(result, 201, {"Location": f"/models/{result['model']}?version={result['version']}"})

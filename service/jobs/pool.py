@@ -12,11 +12,11 @@ from typing import Any
 from glr_model.errors import GLRError
 from glr_model.progress import Progress, no_progress
 
-from ..computing import Computing
 from ..errors import Busy, Crashed, Interrupted, TimedOut
 from ..logs import log
 from ..settings import Settings
 from ..submission import Submission
+from ..table_operations import TableOperations
 from .tasks import Task
 
 _IDLE_SECONDS = 300
@@ -40,16 +40,16 @@ class _Worker:
     def kill(self) -> None:
         self._process.kill()
 
-    def run(self, task: Task, submission: Submission, computing: Computing, progress: Progress) -> Any:
+    def run(self, task: Task, submission: Submission, operations: TableOperations, progress: Progress) -> Any:
         assert self._process.stdout
         try:
-            self._send((task, submission, computing.limits))
+            self._send((task, submission, operations.limits))
             while True:
                 kind, content = pickle.load(self._process.stdout)
                 if kind == "progress":
                     progress(*content)
                 elif kind == "find":
-                    self._send(_find(computing, *content))
+                    self._send(_find(operations, *content))
                 else:
                     break
         except (EOFError, OSError, pickle.UnpicklingError):
@@ -76,9 +76,9 @@ class _Worker:
         self._process.stdin.flush()
 
 
-def _find(computing: Computing, name: str, version: int | None, held: list[str]) -> Any:
+def _find(operations: TableOperations, name: str, version: int | None, held: list[str]) -> Any:
     try:
-        loaded = computing.find(name, version)
+        loaded = operations.find(name, version)
     except GLRError as error:
         return error
     return loaded.version, loaded.file_id, None if loaded.file_id in held else loaded.file
@@ -87,8 +87,8 @@ def _find(computing: Computing, name: str, version: int | None, held: list[str])
 class Pool:
     """Used only from the event loop."""
 
-    def __init__(self, computing: Computing, settings: Settings, queue_length: int) -> None:
-        self._computing, self._seconds = computing, settings.job_seconds
+    def __init__(self, operations: TableOperations, settings: Settings, queue_length: int) -> None:
+        self._operations, self._seconds = operations, settings.job_seconds
         self._room = settings.job_workers + queue_length
         self._turns = asyncio.Semaphore(settings.job_workers)
         # Twice as many, as a thread whose worker was killed may take a moment to notice.
@@ -115,7 +115,7 @@ class Pool:
             try:
                 async with asyncio.timeout(self._seconds):
                     result = await asyncio.get_running_loop().run_in_executor(
-                        self._threads, worker.run, task, submission, self._computing, progress
+                        self._threads, worker.run, task, submission, self._operations, progress
                     )
                 reusable = True
                 return result

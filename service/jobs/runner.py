@@ -48,9 +48,9 @@ class JobRunner:
         self.pool.check_room()
         accepted = job.copy()
         await asyncio.to_thread(self.records.save, accepted)
-        computing = self._running[job["id"]] = self._submit(kind, submission, note)
-        outcome = asyncio.create_task(self._conclude(kind, computing, request_id, job["id"]))
-        follower = asyncio.create_task(self._follow(job, computing, outcome))
+        work = self._running[job["id"]] = self._submit(kind, submission, note)
+        outcome = asyncio.create_task(self._conclude(kind, work, request_id, job["id"]))
+        follower = asyncio.create_task(self._follow(job, work, outcome))
         self._followers.add(follower)
         follower.add_done_callback(self._followers.discard)
         return accepted
@@ -58,9 +58,9 @@ class JobRunner:
     async def cancel(self, job_id: str) -> Job:
         job = await asyncio.to_thread(self.records.cancel, job_id)
         # If another worker or replica runs it, that one sees the verdict at its next beat.
-        if job["status"] == "cancelled" and (computing := self._running.get(job_id)):
-            computing.cancel()
-            await asyncio.wait([computing])
+        if job["status"] == "cancelled" and (work := self._running.get(job_id)):
+            work.cancel()
+            await asyncio.wait([work])
         return job
 
     async def close(self) -> None:
@@ -72,12 +72,12 @@ class JobRunner:
         return self.pool.submit(tasks.train if kind == "fit" else tasks.compare, submission, progress)
 
     async def _conclude(
-        self, kind: JobKind, computing: asyncio.Task[Any], request_id: str, job_id: str | None
+        self, kind: JobKind, work: asyncio.Task[Any], request_id: str, job_id: str | None
     ) -> Mapping[str, Any]:
         started, status = monotonic(), "failed"
         made: dict[str, Any] = {}
         try:
-            result = await computing
+            result = await work
             if job_id and await asyncio.to_thread(self.records.decide, job_id, "finishing") != "finishing":
                 raise asyncio.CancelledError
             if kind == "fit":
@@ -93,7 +93,7 @@ class JobRunner:
             count_job(kind, status, seconds)
             log("job", request_id=request_id, job=job_id, kind=kind, status=status, seconds=seconds, **made)
 
-    async def _follow(self, job: Job, computing: asyncio.Task[Any], outcome: asyncio.Task[Any]) -> None:
+    async def _follow(self, job: Job, work: asyncio.Task[Any], outcome: asyncio.Task[Any]) -> None:
         """Keeps the job's record fresh, stops the job if someone else has decided so, and records its end."""
         saved, saved_at = job.copy(), monotonic()
         while not (await asyncio.wait([outcome], timeout=_LOOK_SECONDS))[0]:
@@ -102,7 +102,7 @@ class JobRunner:
                 with suppress(StoreUnavailable):
                     await asyncio.to_thread(self.records.save, saved)
                     if await asyncio.to_thread(self.records.verdict, job["id"]):
-                        computing.cancel()
+                        work.cancel()
         del self._running[job["id"]]
         ended, deadline = _ended(job, outcome), monotonic() + _PATIENCE_SECONDS
         while True:

@@ -6,41 +6,49 @@ from typing import Any
 from glr_model.comparison.results import Comparison
 from glr_model.progress import Progress
 
-from ..computing import Answer, Computing, Trained
 from ..metrics import Served, rows_by_code
 from ..replies import to_json
 from ..submission import Submission
+from ..table_operations import Answer, TableOperations, Trained
 
-Task = Callable[[Computing, Submission, Progress], Any]
-
-
-def train(computing: Computing, submission: Submission, progress: Progress) -> Trained:
-    return computing.train(*submission.open(computing.limits), progress)
+Task = Callable[[TableOperations, Submission, Progress], Any]
 
 
-def compare(computing: Computing, submission: Submission, progress: Progress) -> Comparison:
-    return computing.compare(*submission.open(computing.limits), progress)
+def train(operations: TableOperations, submission: Submission, progress: Progress) -> Trained:
+    return operations.train(*submission.open(operations.limits), progress)
 
 
-def inspect(computing: Computing, submission: Submission, progress: Progress) -> bytes:
-    return to_json(computing.inspect(*submission.open(computing.limits)))
+def compare(operations: TableOperations, submission: Submission, progress: Progress) -> Comparison:
+    return operations.compare(*submission.open(operations.limits), progress)
 
 
-def evaluate(computing: Computing, submission: Submission, progress: Progress) -> bytes:
-    return to_json(computing.evaluate(*submission.open(computing.limits)))
+def inspect(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
+    return to_json(operations.inspect(*submission.open(operations.limits)))
 
 
-def read_options(computing: Computing, submission: Submission, progress: Progress) -> dict[str, Any]:
-    return submission.open(computing.limits)[1]
+def evaluate(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
+    return to_json(operations.evaluate(*submission.open(operations.limits)))
 
 
-def predict_json(computing: Computing, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
-    table, given = submission.open(computing.limits)
-    return encoded(computing.predict(table, given), as_columns=type(table) is dict)
+def degrees(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
+    return to_json(operations.degrees(*submission.open(operations.limits)))
 
 
-def predict_csv(computing: Computing, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
-    answer = computing.predict(*submission.open(computing.limits))
+def report(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
+    return operations.report(**submission.options or {}).content
+
+
+def read_options(operations: TableOperations, submission: Submission, progress: Progress) -> dict[str, Any]:
+    return submission.open(operations.limits)[1]
+
+
+def predict_json(operations: TableOperations, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
+    table, given = submission.open(operations.limits)
+    return encoded(operations.predict(table, given), as_columns=type(table) is dict)
+
+
+def predict_csv(operations: TableOperations, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
+    answer = operations.predict(*submission.open(operations.limits))
     return answer.predictions.to_csv(), _served(answer)
 
 

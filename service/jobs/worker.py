@@ -21,11 +21,11 @@ from typing import IO, Any
 
 from glr_model.errors import GLRError
 
-from ..computing import Computing
 from ..errors import Interrupted
+from ..heap import give_back_memory
 from ..logs import describe_fault
-from ..memory import give_back_memory
 from ..storage.cache import Loaded, open_own_file
+from ..table_operations import TableOperations
 
 _MODELS_HELD = 2
 
@@ -65,9 +65,9 @@ class _Server:
 
     def run_next_task(self) -> None:
         task, submission, limits = self._inbox.get()
-        computing = Computing(self._find, limits)
+        operations = TableOperations(self._find, limits)
         try:
-            result = task(computing, submission, lambda share, step: self._send("progress", (share, step)))
+            result = task(operations, submission, lambda share, step: self._send("progress", (share, step)))
         except GLRError as error:
             self._send("refused", error)
         except MemoryError:

@@ -10,7 +10,7 @@ from glr_model.limits import Limits
 from glr_model.model.model import Model
 
 from ..errors import ModelDamaged, StoreUnavailable
-from ..memory import give_back_memory
+from ..heap import give_back_memory
 from .change_stamp import ChangeStamp
 from .registry import Record, Registry
 

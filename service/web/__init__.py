@@ -1,1 +1,1 @@
-"""The page at `/`: static files that use the public API, and the few calls that exist to draw pictures."""
+"""The page at `/`: static files that use the public API. `http/page_routes.py` serves them."""

@@ -7,19 +7,17 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
-from glr_model.report.effects import spans
-
-from ..http.bodies import json_reply, read_submission, while_connected
-from ..http.dependencies import Serving
-from ..http.model_routes import READ_ERRORS, Name, Version
-from ..http.openapi import described
+from ..jobs import tasks
 from ..report import policy
 from ..submission import Submission
-from . import tasks
+from .bodies import json_reply, read_submission, while_connected
+from .dependencies import Serving
+from .model_routes import READ_ERRORS, Name, Version
+from .openapi import described
 
 router = APIRouter(tags=["models"])
 
-_STATIC = Path(__file__).with_name("static")
+_STATIC = Path(__file__).parents[1] / "web" / "static"
 # Not the system's table of types, which on some makes a script plain text.
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _UNFRAMED = "frame-ancestors 'none'"
@@ -34,7 +32,7 @@ _REPORT = {"description": "The report.", "content": {"text/html": {"schema": {"t
 @router.get("/models/{name}/report", **described({200: _REPORT}, *READ_ERRORS, 429))
 async def get_report(name: Name, request: Request, runtime: Serving, version: Version = None) -> Response:
     """Get a version's report: one self-contained, printable page."""
-    drawing = runtime.tables.submit(tasks.report, Submission(b"", {"model": name, "version": version}))
+    drawing = runtime.tables.submit(tasks.report, Submission(b"", {"name": name, "version": version}))
     headers = {"Content-Security-Policy": f"{policy.POLICY}; {_UNFRAMED}"}
     return HTMLResponse(await while_connected(request.receive, drawing), headers=headers)
 
@@ -61,7 +59,7 @@ def demo_sales() -> Response:
 
 @router.get("/page/spans/{name}", include_in_schema=False)
 def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response:
-    return json_reply(spans(runtime.operations.find(name, version).model))
+    return json_reply(runtime.operations.spans(name, version))
 
 
 @router.post("/page/degrees", include_in_schema=False)

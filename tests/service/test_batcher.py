@@ -6,7 +6,7 @@ import json
 import pytest
 
 from glr_model import GLRError
-from service.http.gathering import Gathering
+from service.http.batcher import RowBatcher
 from service.operations import Operations
 from service.options import PredictRequest
 from service.settings import Settings
@@ -33,8 +33,8 @@ def at_once(operations, calls):
         return operations.answer(loaded, rows, request)
 
     async def run():
-        gathering = Gathering(answer)
-        asked = [gathering(operations.find(name, None), row, PredictRequest(**more)) for name, row, more in calls]
+        batcher = RowBatcher(answer)
+        asked = [batcher(operations.find(name, None), row, PredictRequest(**more)) for name, row, more in calls]
         return await asyncio.gather(*asked, return_exceptions=True)
 
     return asyncio.run(run()), sizes

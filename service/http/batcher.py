@@ -11,11 +11,10 @@ from typing import Any
 
 from glr_model.errors import GLRError
 
-from ..computing import Answer
 from ..jobs.tasks import encoded, encoded_apart
 from ..metrics import Served
 from ..options import PredictRequest
-from ..storage.cache import Loaded
+from ..table_operations import Answer, Loaded
 
 Row = dict[str, Any]
 Reply = tuple[bytes, Served]
@@ -24,7 +23,7 @@ Reply = tuple[bytes, Served]
 _REQUESTS_BETWEEN_LOOKS = 15
 
 
-class Gathering:
+class RowBatcher:
     def __init__(self, answer: Callable[[Loaded, list[Row], PredictRequest], Answer]) -> None:
         self._answer = answer
         self._parties: dict[tuple[Any, ...], list[tuple[Row, asyncio.Future[Reply | None]]]] = {}

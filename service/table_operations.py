@@ -1,4 +1,4 @@
-"""The operations on a table. They only read models, so they can run in any process."""
+"""The operations that take long: those on a table, and the report. They only read models, so run in any process."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -14,7 +14,8 @@ from glr_model.results import Inspection
 
 from .options import EvaluateRequest, FitRequest, PredictRequest
 from .replies import Estimates, ModelEvaluation
-from .storage.cache import Loaded
+from .report import render_report
+from .storage.cache import Loaded as Loaded
 
 Given = Mapping[str, Any]  # options, not yet validated
 Find = Callable[[str, int | None], Loaded]
@@ -28,6 +29,13 @@ class Trained(NamedTuple):
     promote: bool
 
 
+class Document(NamedTuple):
+    """A file that is of one version of a model."""
+
+    version: int
+    content: bytes
+
+
 class Answer(NamedTuple):
     model: str
     version: int
@@ -37,7 +45,7 @@ class Answer(NamedTuple):
         return {"model": self.model, "version": self.version, **self.predictions.reply(as_columns, arrays=True)}
 
 
-class Computing:
+class TableOperations:
     def __init__(self, find: Find, limits: Limits) -> None:
         self.find, self.limits = find, limits
 
@@ -54,6 +62,17 @@ class Computing:
     def compare(self, table: Source, given: Given, progress: Progress = no_progress) -> Comparison:
         CompareOptions.parse(given)
         return glr_model.compare(table, limits=self.limits, progress=progress, **given)
+
+    def degrees(self, table: Source, given: Given) -> Mapping[str, Any]:
+        # Here, since it loads SciPy.
+        from glr_model.comparison.degrees import DegreesOptions, degrees
+
+        DegreesOptions.parse(given)
+        return degrees(table, limits=self.limits, **given)
+
+    def report(self, name: str, version: int | None = None) -> Document:
+        loaded = self.find(name, version)
+        return Document(loaded.version, render_report(loaded.model, name, loaded.version).encode(errors="replace"))
 
     def predict(self, table: Source, given: Given) -> Answer:
         request = PredictRequest.parse(given)
