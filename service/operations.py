@@ -1,6 +1,7 @@
 """Everything that the service does, whatever the transport. Each returns the body of its HTTP response."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from glr_model.data.files.source import Source
@@ -23,10 +24,11 @@ from .table_operations import Document, Given, TableOperations, Trained
 class Operations(TableOperations):
     """A `version` of None is the live one. Every refusal is a `GLRError`."""
 
-    def __init__(self, settings: Settings, change_stamp: ChangeStamp | None = None) -> None:
+    def __init__(self, settings: Settings, shared_folder: Path | None = None) -> None:
+        """`shared_folder` is common to the workers of one server."""
         self.store = Store(settings.store)
         self._registry = Registry(self.store)
-        self._change_stamp = change_stamp or ChangeStamp()
+        self._change_stamp = ChangeStamp(shared_folder)
         self.cache = ModelCache(self._registry, self._change_stamp, settings.cache_bytes)
         self.peek, self.refresh, self.check_store = self.cache.peek, self.cache.refresh, self.store.check
         super().__init__(self.cache.get, settings.limits)

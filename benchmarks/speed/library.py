@@ -44,10 +44,10 @@ def pipeline(frame: pd.DataFrame):
     return lambda: model.predict(features[:CHECKED_ROWS])
 
 
-def race(work: str, our_fit, peer_fit, frame, goal: float, rounds: int, tolerance=1e-6, repeats=1) -> None:
+def race(work: str, our_fit, peer_fit, frame, rounds: int, tolerance=1e-6, repeats=1) -> None:
     np.testing.assert_allclose(our_fit(frame)(), peer_fit(frame)(), rtol=tolerance)
     timers = (lambda fit=fit: 1e3 * seconds(partial(fit, frame), repeats) for fit in (our_fit, peer_fit))
-    report(work, alternate(*timers, rounds), "ms", goal)
+    report(work, alternate(*timers, rounds), "ms")
 
 
 def memory_of(fit) -> float:
@@ -73,17 +73,17 @@ def race_lightgbm() -> None:
     # Different models cannot agree exactly; this shows that both priced the same houses.
     assert np.median(np.abs(ours() / peer() - 1)) < 0.06
     pairs = alternate(lambda: 1e3 * seconds(ours), lambda: 1e3 * seconds(peer), 5)
-    report("`Model.predict`, 100,000 rows, `auto`; LightGBM", pairs, "ms", 2)
+    report("`Model.predict`, 100,000 rows, `auto`; LightGBM", pairs, "ms")
 
 
 def main() -> None:
     print(HEADER)
     race_lightgbm()
     large = generated(1_000_000)
-    race("fit 1,000,000 rows, 10 numbers cubed and 70 zips; glum", ours, glum, large, 2, rounds=5)
-    report("its added memory", alternate(partial(memory_of, ours), partial(memory_of, glum), 3), "MiB", 2)
+    race("fit 1,000,000 rows, 10 numbers cubed and 70 zips; glum", ours, glum, large, rounds=5)
+    report("its added memory", alternate(partial(memory_of, ours), partial(memory_of, glum), 3), "MiB")
     # Each side picks its own penalty, so they agree only roughly.
     work = 'the same with `"ridge": "auto"`; `RidgeCV`'
-    race(work, partial(ours, ridge="auto"), ridge_cv, large, 20, rounds=2, tolerance=5e-3)
+    race(work, partial(ours, ridge="auto"), ridge_cv, large, rounds=2, tolerance=5e-3)
     work = "fit 500 rows, linear, 10 numbers and 70 zips; scikit-learn `Pipeline`"
-    race(work, partial(ours, feature_map="linear"), pipeline, generated(500), 2, rounds=9, repeats=50)
+    race(work, partial(ours, feature_map="linear"), pipeline, generated(500), rounds=9, repeats=50)

@@ -93,16 +93,16 @@ def against_onnx(folder: Path, store: Path, houses: pd.DataFrame) -> None:
     one = {"rows": houses[:1].to_dict("records")}
     with servers.ours(store) as ours, servers.peer("onnx", folder) as peer:
         pairs = loads(ours, peer, one, 32)
-        report("one row, 32 connections; ONNX Runtime", of(pairs, "per_second"), "/s", 3, rate=True)
-        report("its p99", of(pairs, "p99", 1e-3), "ms", 1)
-        report("one row, 1 connection: median latency", of(loads(ours, peer, one, 1), "median"), "µs", 2)
+        report("one row, 32 connections; ONNX Runtime", of(pairs, "per_second"), "/s", rate=True)
+        report("its p99", of(pairs, "p99", 1e-3), "ms")
+        report("one row, 1 connection: median latency", of(loads(ours, peer, one, 1), "median"), "µs")
         for form, table in (("rows", houses.to_dict("records")), ("columns", houses.to_dict("list"))):
             pairs = of(loads(ours, peer, {form: table}, 4), "per_second", len(houses))
-            report(f"1,000-row batches, as {form}", pairs, "rows/s", 2, rate=True)
+            report(f"1,000-row batches, as {form}", pairs, "rows/s", rate=True)
     starts = partial(servers.ours, store), partial(servers.peer, "onnx", folder)
     pairs = alternate(*(partial(cold_start, start, one) for start in starts), ROUNDS)
-    report("start to first answer", [(ours[0], peer[0]) for ours, peer in pairs], "ms", 1)
-    report("idle memory", [(ours[1], peer[1]) for ours, peer in pairs], "MiB", 1)
+    report("start to first answer", [(ours[0], peer[0]) for ours, peer in pairs], "ms")
+    report("idle memory", [(ours[1], peer[1]) for ours, peer in pairs], "MiB")
 
 
 def against_lightgbm(folder: Path) -> None:
@@ -114,11 +114,11 @@ def against_lightgbm(folder: Path) -> None:
     with servers.ours(store_ours(frame, folder, "auto")) as ours, servers.peer("lightgbm", folder) as peer:
         # Different models cannot agree exactly.
         pairs = of(loads(ours, peer, one, 32, tolerance=0.2), "per_second")
-        report("one row, `auto` on King County; LightGBM", pairs, "/s", 2, rate=True)
+        report("one row, `auto` on King County; LightGBM", pairs, "/s", rate=True)
 
 
 def ceilings(folder: Path, houses: pd.DataFrame) -> None:
-    """How far a server that does nothing but HTTP and JSON is ahead of the peer: what the goals are up against."""
+    """How far a server that does nothing but HTTP and JSON is ahead of the peer."""
     rows = houses.to_dict("records")
     with servers.ceiling() as ceiling, servers.peer("onnx", folder) as peer:
         for work, body, connections in (

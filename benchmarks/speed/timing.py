@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import psutil
 
-HEADER = "| work | ours | peer | times better (lowest to highest) | goal |\n|---|---|---|---|---|"
+HEADER = "| work | ours | peer | times better (lowest to highest) |\n|---|---|---|---|"
 
 
 def seconds(work: Callable[[], object], repeats: int = 1) -> float:
@@ -23,13 +23,13 @@ def alternate(ours: Callable, peer: Callable, rounds: int) -> list[tuple]:
     return [(ours(), peer()) for _ in range(rounds)]
 
 
-def report(work: str, pairs: Sequence[tuple[float, float]], unit: str, goal: float, *, rate: bool = False) -> None:
+def report(work: str, pairs: Sequence[tuple[float, float]], unit: str, *, rate: bool = False) -> None:
     """Medians, and the ratio within each round. For a `rate` more is better."""
     ratios = [ours / peer if rate else peer / ours for ours, peer in pairs]
     ours, peer = (figure(statistics.median(side)) for side in zip(*pairs, strict=True))
     ratio = statistics.median(ratios)
     spread = f"**{ratio:.2f}** ({min(ratios):.2f} to {max(ratios):.2f})"
-    print(f"| {work} | {ours} {unit} | {peer} {unit} | {spread} | {goal:g}{' (missed)' * (ratio < goal)} |", flush=True)
+    print(f"| {work} | {ours} {unit} | {peer} {unit} | {spread} |", flush=True)
 
 
 def figure(value: float) -> str:

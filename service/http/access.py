@@ -28,7 +28,7 @@ class Access:
         self._origins = {origin.encode() for origin in settings.cors_origins}
 
     def check(self, method: str, path: str, headers: dict[bytes, bytes]) -> None:
-        if path != "/predict" and (path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDERS)):
+        if path in PUBLIC_PATHS or path.startswith(PUBLIC_FOLDERS):
             return
         if self._api_key or self._predict_key:
             self._check_key(method, path, headers.get(b"authorization", b""))

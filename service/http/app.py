@@ -31,9 +31,8 @@ def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp
         )
     # A batch on its thread must give way to single rows sooner than after the default 5 ms.
     sys.setswitchinterval(0.0005)
-    # A batch makes thousands of objects, and each collection would otherwise walk every module.
+    # A full collection would otherwise walk every module, while all requests wait.
     gc.freeze()
-    gc.set_threshold(20_000)
     return app
 
 

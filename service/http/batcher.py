@@ -6,7 +6,6 @@ waits for another to arrive: those that the event loop has already read are pric
 
 import asyncio
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any
 
 from glr_model.errors import GLRError
@@ -26,7 +25,7 @@ _REQUESTS_BETWEEN_LOOKS = 15
 class RowBatcher:
     def __init__(self, answer: Callable[[Loaded, list[Row], PredictRequest], Answer]) -> None:
         self._answer = answer
-        self._parties: dict[tuple[Any, ...], list[tuple[Row, asyncio.Future[Reply | None]]]] = {}
+        self._batches: dict[tuple[Any, ...], list[tuple[Row, asyncio.Future[Reply | None]]]] = {}
         self._until_next_look = 0
 
     async def __call__(self, loaded: Loaded, row: Row, request: PredictRequest) -> Reply:
@@ -36,23 +35,19 @@ class RowBatcher:
             return reply
         return encoded(self._answer(loaded, [row], request), as_columns=False)
 
-    @cached_property
-    def _loop(self) -> asyncio.AbstractEventLoop:
-        # Asking for it makes a system call.
-        return asyncio.get_running_loop()
-
     def _join(self, loaded: Loaded, row: Row, request: PredictRequest) -> asyncio.Future[Reply | None]:
         """The reply, or None if the row must be priced alone."""
         # With the same version, options and field names, all but the prediction itself is the same.
         key = (id(loaded), *vars(request).values(), *row)
-        if key not in self._parties:
-            self._parties[key] = []
-            self._loop.call_soon(self._price, key, loaded, request)
-        self._parties[key].append((row, future := self._loop.create_future()))
+        loop = asyncio.get_running_loop()
+        if key not in self._batches:
+            self._batches[key] = []
+            loop.call_soon(self._price, key, loaded, request)
+        self._batches[key].append((row, future := loop.create_future()))
         return future
 
     def _price(self, key: tuple[Any, ...], loaded: Loaded, request: PredictRequest) -> None:
-        rows, futures = zip(*self._parties.pop(key), strict=True)
+        rows, futures = zip(*self._batches.pop(key), strict=True)
         replies: list[Reply] | list[None] = [None] * len(rows)
         self._until_next_look = _REQUESTS_BETWEEN_LOOKS * (len(rows) == 1)
         try:

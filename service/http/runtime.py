@@ -14,7 +14,6 @@ from ..jobs.runner import JobRunner
 from ..logs import finish_logging, log_fault
 from ..operations import Operations
 from ..settings import Settings
-from ..storage.change_stamp import ChangeStamp
 from .access_log import AccessLog
 
 _SWEEP_SECONDS = 3600
@@ -25,7 +24,7 @@ class Runtime:
     def __init__(self, settings: Settings, shared_folder: Path | None) -> None:
         self._shared_folder = shared_folder
         self.settings, self.limits = settings, settings.limits
-        self.operations = Operations(settings, ChangeStamp(shared_folder))
+        self.operations = Operations(settings, shared_folder)
         self.jobs = JobRunner(self.operations, settings)
         # Files and large batches have workers of their own, so that they never wait behind a fit.
         self.tables = Pool(self.operations, settings, max(settings.job_queue, _LEAST_TABLE_QUEUE))
