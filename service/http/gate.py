@@ -1,8 +1,9 @@
 """What every request passes through: its id, the access check, errors, metrics and the log."""
 
 import asyncio
-import random
+import itertools
 import re
+import secrets
 from time import perf_counter, time
 from typing import Any
 
@@ -33,6 +34,8 @@ class Gate:
     def __init__(self, routes: ASGIApp, runtime: Runtime) -> None:
         self._routes, self._predict = routes, Predict(runtime)
         self._access, self._access_log = Access(runtime.settings), runtime.settings.access_log and runtime.access_log
+        # An id starts with its worker's own.
+        self._id_pattern, self._numbers = secrets.token_hex(6).encode() + b"-%x", itertools.count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,7 +45,7 @@ class Gate:
         method, path, headers = scope["method"], scope["path"], dict(scope["headers"])
         request_id = headers.get(b"x-request-id")
         if request_id is None or not _is_tidy_id(request_id):
-            request_id = b"%016x" % random.getrandbits(64)
+            request_id = self._id_pattern % next(self._numbers)
         is_predict = path == "/predict" and method == "POST"
         # The route, not the path: a path is the caller's own text.
         line: dict[str, Any] = {
