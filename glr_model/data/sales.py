@@ -1,7 +1,7 @@
 """Typed rows: the raw features x, and past sales (x, y)."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 
 import numpy as np
@@ -44,6 +44,10 @@ class Sales:
     def take(self, rows: Rows) -> "Sales":
         group = None if self.group is None else self.group[rows]
         return Sales(self.inputs.take(rows), self.target[rows], self.weight[rows], self.row[rows], group)
+
+    def on_scale(self, log_target: bool) -> "Sales":
+        """With the target as it is fitted."""
+        return replace(self, target=np.log(self.target)) if log_target else self
 
     def blocks(self, size: int) -> Iterator["Sales"]:
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))

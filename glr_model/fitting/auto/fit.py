@@ -13,7 +13,6 @@ from ...parallel import in_order
 from ...progress import Progress, no_progress
 from ...terms.predictor import Predictor
 from ..fit_result import Fit
-from ..textbook import on_fitted_scale
 from .additive import Additive, Settings
 from .recipe import SAMPLE_ROWS, distinct, fit_recipe
 from .transform import suits_logarithm
@@ -56,7 +55,7 @@ def _typical_fold(sales: Sales, settings: Settings) -> Integers:
     Every unit is as likely to be drawn as under simple sampling, but the fold gets its fair share of freak sales.
     """
     sample = distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target)
-    first = on_fitted_scale(sales.take(sales.first_of_each_unit()), settings.log_target)
+    first = sales.take(sales.first_of_each_unit()).on_scale(settings.log_target)
     residuals = first.target - Additive.learn(settings, sample).narrow(first.inputs)
     # Rounded, so that a fit with no noise is not ordered by its rounding errors.
     order = np.argsort(np.rint(residuals / (1e-4 * np.std(first.target) or 1.0)), kind="stable")

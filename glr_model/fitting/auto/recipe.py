@@ -10,7 +10,6 @@ from ...data.sales import Sales, Training
 from ...frozen import Integers
 from ...progress import Progress
 from ...terms.predictor import Predictor
-from ..textbook import on_fitted_scale
 from .additive import Additive, Settings
 from .centres import process_shape
 from .design import Design, Gram, extended
@@ -73,11 +72,11 @@ def distinct(sales: Sales, log_target: bool) -> Sales:
     weight = np.bincount(copy_of, sales.weight)
     if len(weight) < len(sales):
         sales = sales.take(np.unique(copy_of, return_index=True)[1])
-    return replace(on_fitted_scale(sales, log_target), weight=weight / weight.mean())
+    return replace(sales.on_scale(log_target), weight=weight / weight.mean())
 
 
 def _summarise(design: Design, additive: Additive, log_target: bool, unit_weight: float, sales: Sales) -> Gram:
-    sales = replace(on_fitted_scale(sales, log_target), weight=sales.weight / unit_weight)
+    sales = replace(sales.on_scale(log_target), weight=sales.weight / unit_weight)
     return design.gram(sales.inputs, *additive.adjusted(sales), sales.weight.sum())
 
 
