@@ -50,11 +50,12 @@ class InvalidRows(GLRError):
         self.errors = list(errors[:MOST_ERRORS_LISTED])
 
     @classmethod
-    def listing(cls, errors: Sequence[RowError]) -> "InvalidRows":
-        """An error whose message is that of the first of `errors`."""
+    def listing(cls, errors: Sequence[RowError], count: int = 0) -> "InvalidRows":
+        """An error whose message is that of the first of `errors`, which may be only the first few of `count`."""
         first = errors[0]
         place = "" if first["row"] is None else f"Row {first['row']}: "
-        others = f" ({len(errors) - 1:,} more like this.)" if len(errors) > 1 else ""
+        count = count or len(errors)
+        others = f" ({count - 1:,} more like this.)" if count > 1 else ""
         return cls(f"{place}{first['message']}{others}", errors)
 
 
@@ -73,14 +74,20 @@ def quoted(value: object, longest: int = 60) -> str:
 
 
 def nearest_names(name: str, names: Iterable[str]) -> list[str]:
-    """Up to three of `names` that are spelled nearly like `name`, or hold it."""
+    """Up to three of `names` that are a slip of the keys from `name`, or the same but for a prefix, suffix or word."""
 
-    def bare(text: str) -> str:
-        return re.sub(r"[\W_]", "", text[:80].casefold())
+    def words(text: str) -> list[str]:
+        return re.findall(r"[^\W_]+", text[:80].casefold())
 
-    by_key, key = {bare(other): other for other in names}, bare(name)
-    holding = [other for other in by_key if min(len(key), len(other)) > 2 and (key in other or other in key)]
-    close = difflib.get_close_matches(key, by_key, n=3, cutoff=0.7)
+    def holds(whole: str, part: str) -> bool:
+        at_an_end = len(part) > 2 and (whole.startswith(part) or whole.endswith(part))
+        return at_an_end or set() < words_of[part] <= words_of[whole]
+
+    split = {other: words(other) for other in names}
+    by_key, key = {"".join(parts): other for other, parts in split.items()}, "".join(words(name))
+    words_of = {other: set(split[by_key[other]]) for other in by_key} | {key: set(words(name))}
+    holding = [other for other in by_key if holds(key, other) or holds(other, key)]
+    close = difflib.get_close_matches(key, by_key, n=3, cutoff=0.75)
     return [by_key[other] for other in dict.fromkeys([*close, *sorted(holding, key=len)])][:3]
 
 

@@ -108,7 +108,6 @@ FeatureMap = Annotated[
     ),
 ]
 Seed = Annotated[int, Field(ge=0, lt=2**63, description="Fixes every random choice."), NotBoolean]
-Sheet = Annotated[str | None, Field(description="The workbook's sheet. Default: the one with the columns.")]
 Level = Annotated[float, Field(gt=0, lt=1, description="The chance that a range holds the price.")]
 Estimate = Annotated[
     Literal["median", "mean"] | None,
@@ -116,14 +115,19 @@ Estimate = Annotated[
 ]
 
 
-class TableOptions(Options):
+class FileOptions(Options):
+    """How to read a file."""
+
+    sheet: str | None = Field(None, description="The workbook's sheet. Default: the one with the columns.")
+
+
+class TableOptions(FileOptions):
     """How to read a table of sales."""
 
     target: str | None = Field(None, description="The column to estimate, such as the price.")
     features: list[str] | None = Field(None, description="The columns to use. Default: every usable one.")
     ignore: list[str] = Field([], description="Columns to leave out.")
     types: dict[str, FeatureType] = Field({}, description="Columns' types, where they are inferred wrongly.")
-    sheet: Sheet = None
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date like 01/02/2024.")
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read a number like 1.234.")
     weight: str | None = Field(None, description="A column of frequency weights.")
@@ -150,7 +154,7 @@ class FitOptions(EstimatorOptions):
     description: str | None = Field(None, max_length=1000, description="A note to keep on the card.")
 
 
-class PredictOptions(Options):
+class PredictOptions(FileOptions):
     level: Level = 0.9
     estimate: Estimate = None
     partial: bool = Field(False, description="Answer the good rows even if others are bad.")
@@ -158,15 +162,13 @@ class PredictOptions(Options):
     comparables: Annotated[int, Field(ge=0, le=100), NotBoolean] = Field(
         0, description="Add this many similar training sales."
     )
-    sheet: Sheet = None
 
 
-class EvaluateOptions(Options):
+class EvaluateOptions(FileOptions):
     level: Level = 0.9
     estimate: Estimate = None
     by: str | None = Field(None, description="A column to break the figures down by.")
     seed: Seed = 0
-    sheet: Sheet = None
 
 
 class CompareOptions(EstimatorOptions):

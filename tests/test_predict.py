@@ -144,6 +144,27 @@ def test_auto_alone_refuses_a_negative_where_there_never_was_one(model):
     assert ("error" in answer) == (model.card["feature_map"]["kind"] == "auto")
 
 
+@pytest.mark.parametrize("row", [without("beds") | {"bedz": 3}, HOUSE | {"sqft": float("nan")}, HOUSE])
+def test_a_tuple_is_read_as_a_list_is(model, row):
+    assert model.predict((HOUSE, row), partial=True).rows() == model.predict([HOUSE, row], partial=True).rows()
+
+
+def test_the_csv_shows_the_rows_as_they_were_when_priced(model):
+    alike, unlike = [dict(HOUSE)], [dict(HOUSE), without("date")]
+    lists = {name: [value] for name, value in HOUSE.items()}
+    arrays = {name: np.array(values) for name, values in (lists | {"lot": [5000.0]}).items()}
+    answers = [model.predict(table) for table in (alike, unlike, lists, arrays)]
+    alike[0]["sqft"] = unlike[0]["sqft"] = lists["sqft"][0] = arrays["sqft"][0] = arrays["lot"][0] = 7
+    assert [answer.to_csv().splitlines()[1][:12] for answer in answers] == [b"1850,3,02139"] * 4
+    assert b",5000," in answers[-1].to_csv()
+
+
+@pytest.mark.parametrize("rows", [[HOUSE, 7], [None, 7]])
+def test_the_csv_has_a_line_for_a_row_that_is_no_object(model, rows):
+    _, _, last = model.predict(rows, partial=True).to_csv().decode().splitlines()
+    assert last.lstrip(",") == "A row must be an object of names and values."
+
+
 def test_a_file_is_always_answered_in_part(model, tmp_path):
     (tmp_path / "houses.csv").write_text("sqft,beds,zip\n1850,3,02139\nbig,3,02139\n9e9,3,02139\n")
     answers = model.predict(tmp_path / "houses.csv")

@@ -12,7 +12,7 @@ from ..data.files.source import Source
 from ..data.files.table import Table
 from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
-from ..data.requests.reader import Reader
+from ..data.requests.parser import RowParser
 from ..data.sales import Inputs, Sales
 from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, InvalidTable, RowError, nearest_names, quoted
@@ -44,7 +44,7 @@ class Valuer(Protocol):
     def sketch(self) -> RowSketch: ...
     @property
     def pricer(self) -> Pricer: ...
-    def reader(self, limits: Limits) -> Reader: ...
+    def parser(self, limits: Limits) -> RowParser: ...
 
 
 def evaluate(
@@ -57,7 +57,7 @@ def evaluate(
             "Give 'against' a version with the same target."
         )
     wanted = [schema.target.name, *(feature.name for feature in schema.features)]
-    table = read_table(source, wanted=wanted, sheet=options.sheet, limits=limits)
+    table = read_table(source, wanted=wanted, options=options, limits=limits)
     if not len(table):
         raise InvalidTable("The table has no rows. Send sales with their prices.")
     prices, unpriced = _prices(model, against, table)
@@ -118,9 +118,9 @@ def _prices(model: Valuer, against: Valuer | None, table: Table) -> tuple[Floats
 
 
 def _price(model: Valuer, table: Table, options: EvaluateOptions, limits: Limits) -> tuple[Inputs, Predictions]:
-    reading = model.reader(limits).read_table(table)
+    parsed = model.parser(limits).parse(table, options, partial=True)
     asked = PredictOptions(level=options.level, estimate=options.estimate)
-    return reading.inputs, model.pricer.price(reading, asked, True, limits)
+    return parsed.inputs, model.pricer.price(parsed, asked)
 
 
 def _failures(answer: Predictions, prefix: str) -> list[RowError]:

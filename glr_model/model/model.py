@@ -13,9 +13,9 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from ..data.features import Schema
-from ..data.files.source import Source, is_file
-from ..data.requests import fields
-from ..data.requests.reader import Reader
+from ..data.files.source import Source
+from ..data.requests.parser import RowParser
+from ..data.requests.row_schema import example_row, row_schema
 from ..errors import InvalidModelFile
 from ..evaluation.figures import ReportFigures
 from ..evaluation.metrics import defined
@@ -58,9 +58,7 @@ class Model:
 
     def answer(self, table: Source, options: PredictOptions, limits: Limits = DEFAULT_LIMITS) -> Predictions:
         """`predict`, for options that are already parsed."""
-        reading = self.reader(limits).read(table, options.sheet)
-        partial = options.partial or (bool(reading.errors) and is_file(table))
-        return self.pricer.price(reading, options, partial, limits)
+        return self.pricer.price(self.parser(limits).parse(table, options, options.partial), options)
 
     def evaluate(
         self, table: Source, *, against: "Model | None" = None, limits: Limits = DEFAULT_LIMITS, **options: Any
@@ -88,7 +86,7 @@ class Model:
 
     def row_schema(self) -> dict[str, Any]:
         """The JSON Schema of a row to predict, with an example."""
-        return fields.row_schema(self.schema, self._refuses_negatives)
+        return row_schema(self.schema, self._refuses_negatives)
 
     def to_bytes(self) -> bytes:
         return file.pack(_adapter(), self)
@@ -118,13 +116,13 @@ class Model:
     def pricer(self) -> Pricer:
         return Pricer(self.schema, self.estimator, self.attribution, self.kept)
 
-    def reader(self, limits: Limits) -> Reader:
-        reader = self._last_reader[0] if self._last_reader else None
-        if reader is None or (reader.limits is not limits and reader.limits != limits):
+    def parser(self, limits: Limits) -> RowParser:
+        parser = self._last_parser[0] if self._last_parser else None
+        if parser is None or (parser.limits is not limits and parser.limits != limits):
             unused = [self.schema.target.name, *(column["name"] for column in self.stored_card["ignored"])]
-            reader = Reader(self.schema, unused, self._refuses_negatives, limits)
-            self._last_reader[:] = [reader]
-        return reader
+            parser = RowParser(self.schema, unused, self._refuses_negatives, limits)
+            self._last_parser[:] = [parser]
+        return parser
 
     def __repr__(self) -> str:
         return display.as_text(self.stored_card)
@@ -136,7 +134,7 @@ class Model:
         return Model.from_bytes, (self.to_bytes(),)
 
     @cached_property
-    def _last_reader(self) -> list[Reader]:
+    def _last_parser(self) -> list[RowParser]:
         return []
 
     @property
@@ -146,7 +144,7 @@ class Model:
     def _try_out(self) -> None:
         """Raises unless every part works, so that a forged file fails here and not in some later request."""
         self.figures.check(self.schema)
-        typical = fields.example_row(self.schema)
+        typical = example_row(self.schema)
         last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
         rows = [typical, last, dict.fromkeys(typical)]
         answer = self.predict(rows, explain=True, comparables=int(self.kept is not None), estimate="mean", partial=True)

@@ -1,35 +1,32 @@
 """A model's answers, and the forms that they are handed back in."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, cast
 
 import numpy as np
 
-from ..data.files.reading import read_table
-from ..data.files.source import Source
+from ..data.requests.parsed import ParsedRows
 from ..frozen import Floats
-from ..limits import Limits
-from ..results import Comparable, Failure, Notice, Prediction, PredictionColumns, PredictionReply
+from ..results import Failure, Notice, Prediction, PredictionColumns, PredictionReply
 from .warnings import Flag
+
+# What an option adds to each row: a number, numbers by name, or anything else that JSON can hold.
+Detail = Floats | dict[str, Floats] | list[Any]
 
 
 @dataclass(slots=True, repr=False)
 class Predictions:
     """One per row, in order. In the arrays, NaN stands for no answer."""
 
+    parsed: ParsedRows
     estimate: Literal["median", "mean"]
     level: float
-    as_of: str | None
     numbers: Floats  # (3, n): value, low and high
     complete: bool  # whether none of them is NaN
     flags: list[Flag]
     errors: dict[int, Failure]
-    source: Source
-    limits: Limits
-    baseline: Floats | None = None
-    contributions: dict[str, Floats] | None = None
-    comparables: list[list[Comparable]] | None = None
+    details: dict[str, Detail] = field(default_factory=dict)
 
     @property
     def value(self) -> Floats:
@@ -42,6 +39,10 @@ class Predictions:
     @property
     def high(self) -> Floats:
         return self.numbers[2]
+
+    @property
+    def as_of(self) -> str | None:
+        return self.parsed.as_of
 
     @property
     def warnings(self) -> dict[int, list[Notice]]:
@@ -60,81 +61,69 @@ class Predictions:
 
     def __getitem__(self, row: int) -> Prediction:
         row = range(len(self))[row]
-        value, low, high = _nullable(self.numbers[:, row])
-        prediction = Prediction(value=value, low=low, high=high)
-        if warnings := [notice for notice, rows in self.flags if row in rows]:
-            prediction["warnings"] = warnings
-        self._add_details(prediction, row)
-        return prediction
+        warnings = [notice for notice, rows in self.flags if row in rows]
+        return self._rows(slice(row, row + 1), {row: warnings} if warnings else {})[0]
 
     def __repr__(self) -> str:
         shown = ", ".join(repr(self[row]) for row in range(min(len(self), 3)))
         return f"Predictions([{shown}{f', … {len(self) - 3:,} more' if len(self) > 3 else ''}])"
 
     def rows(self) -> list[Prediction]:
-        rows: list[Prediction] = [
-            {"value": value, "low": low, "high": high} for value, low, high in zip(*self._lists(), strict=True)
-        ]
-        if self.flags:
-            for row, notices in self.warnings.items():
-                rows[row]["warnings"] = notices
-        for row in self.errors if self.baseline is None and self.comparables is None else range(len(rows)):
-            self._add_details(rows[row], row)
-        return rows
+        return self._rows(slice(0, len(self)), self.warnings)
 
     def columns(self, *, arrays: bool = False) -> PredictionColumns:
         """With `arrays`, value, low and high stay as they are, for an encoder that writes NaN as null."""
-        value, low, high = cast(Any, self.numbers) if arrays else self._lists()
-        columns = PredictionColumns(value=value, low=low, high=high)
-        if self.flags:
-            columns["warnings"] = _spread_out(self.warnings, len(self))
-        if self.errors:
-            columns["error"] = _spread_out(self.errors, len(self))
-        if self.baseline is not None and self.contributions is not None:
-            columns["baseline"] = _nullable(self.baseline)
-            columns["contributions"] = {name: _nullable(amounts) for name, amounts in self.contributions.items()}
-        if self.comparables is not None:
-            columns["comparables"] = [
-                None if row in self.errors else sales for row, sales in enumerate(self.comparables)
-            ]
+        value, low, high = self.numbers if arrays else _nullable(self.numbers)
+        columns: Any = {"value": value, "low": low, "high": high}
+        for name, by_row in (("warnings", self.warnings), ("error", self.errors)):
+            if by_row:
+                columns[name] = list(map(by_row.get, range(len(self))))
+        for name, detail in self.details.items():
+            if isinstance(detail, dict):
+                columns[name] = {key: self._answered(values) for key, values in detail.items()}
+            else:
+                columns[name] = self._answered(detail)
         return columns
 
     def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
         """Ready for JSON."""
         predictions = self.columns(arrays=arrays) if as_columns else self.rows()
-        return {
-            "estimate": self.estimate,
-            "level": self.level,
-            "as_of": self.as_of,
-            "predictions": predictions,
-        }
+        return {"estimate": self.estimate, "level": self.level, "as_of": self.parsed.as_of, "predictions": predictions}
 
     def to_csv(self) -> bytes:
         """The rows that were asked about, with estimate, low, high, warnings and error appended."""
         from ..data.files.writing import scored_csv
 
-        return scored_csv(read_table(self.source, limits=self.limits), self.numbers, self.warnings, self.errors)
+        return scored_csv(self.parsed.table(), self.numbers, self.warnings, self.errors)
 
-    def _lists(self) -> list[list[float | None]]:
-        return self.numbers.tolist() if self.complete else _nullable(self.numbers)
+    def _rows(self, span: slice, warnings: dict[int, list[Notice]]) -> list[Prediction]:
+        numbers = self.numbers[:, span].tolist() if self.complete else _nullable(self.numbers[:, span])
+        rows: list[Any] = [
+            {"value": value, "low": low, "high": high} for value, low, high in zip(*numbers, strict=True)
+        ]
+        for row, notices in warnings.items():
+            rows[row - span.start]["warnings"] = notices
+        for name, detail in self.details.items():
+            if isinstance(detail, dict):
+                amounts = _nullable(np.array([values[span] for values in detail.values()]).T)
+                each = [dict(zip(detail, values, strict=True)) for values in amounts]
+            else:
+                each = _nullable(detail[span])
+            for prediction, value in zip(rows, each, strict=True):
+                prediction[name] = value
+        for row in range(span.start, span.stop) if self.errors else ():
+            if row in self.errors:
+                rows[row - span.start] = {"value": None, "low": None, "high": None, "error": self.errors[row]}
+        return rows
 
-    def _add_details(self, prediction: Prediction, row: int) -> None:
-        if row in self.errors:
-            prediction["error"] = self.errors[row]
-            return
-        if self.baseline is not None and self.contributions is not None:
-            prediction["baseline"] = self.baseline.item(row)
-            prediction["contributions"] = {name: amounts.item(row) for name, amounts in self.contributions.items()}
-        if self.comparables is not None:
-            prediction["comparables"] = self.comparables[row]
+    def _answered(self, values: Floats | list[Any]) -> list[Any]:
+        answered = _nullable(values)
+        for row in self.errors:
+            answered[row] = None
+        return answered
 
 
-def _spread_out(by_row: dict[int, Any], count: int) -> list[Any]:
-    column = [None] * count
-    for row, value in by_row.items():
-        column[row] = value
-    return column
-
-
-def _nullable(numbers: Floats) -> list[Any]:
-    return np.where(np.isnan(numbers), cast(Any, None), numbers).tolist()
+def _nullable(values: Floats | list[Any]) -> list[Any]:
+    if isinstance(values, list):
+        return values.copy()
+    return (np.where(unknown, cast(Any, None), values) if (unknown := np.isnan(values)).any() else values).tolist()

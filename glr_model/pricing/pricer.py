@@ -9,11 +9,10 @@ import numpy as np
 
 from ..data.features import Schema
 from ..data.files.source import past_limit
-from ..data.requests.reader import Reading
+from ..data.requests.parsed import ParsedRows
 from ..data.sales import Inputs
 from ..errors import InvalidOption, InvalidRows, RowError
 from ..frozen import Floats, Integers
-from ..limits import Limits
 from ..options import PredictOptions
 from ..results import Failure, Notice
 from .attribution import Attribution
@@ -39,11 +38,8 @@ class Pricer:
         self._never_negative = self.schema.target.low >= 0
 
     @np.errstate(over="ignore", invalid="ignore")
-    def price(self, reading: Reading, options: PredictOptions, partial: bool, limits: Limits) -> Predictions:
-        """Unless `partial`, one bad row refuses them all."""
-        estimator, inputs, errors = self.estimator, reading.inputs, reading.errors
-        if errors and not partial:
-            raise InvalidRows.listing(errors)
+    def price(self, parsed: ParsedRows, options: PredictOptions) -> Predictions:
+        estimator, inputs, errors = self.estimator, parsed.inputs, parsed.errors
         fitted = estimator.predictor(inputs)
         spread = estimator.ranges.spread(inputs, fitted)
         score = self._score(options.level)
@@ -57,9 +53,9 @@ class Pricer:
         # Values that are each within the data can overflow together, so every row is checked, by one quick sum.
         sound = np.vdot(numbers, numbers) < LARGEST_ESTIMATE**2
         if not sound and len(lost := np.flatnonzero(~(np.abs(numbers) < LARGEST_ESTIMATE).all(axis=0))):
-            errors = errors + [_overflow(row, flags) for row in lost.tolist()]
-            if not partial:
-                raise InvalidRows.listing(errors)
+            errors = {row: _overflow(row, flags) for row in lost.tolist()} | errors
+            if not parsed.partial:
+                raise InvalidRows.listing([RowError(row=parsed.start + row, **why) for row, why in errors.items()])
         numbers = estimator.to_target(numbers)
         is_median = estimator.log_target and options.estimate != "mean"
         if estimator.log_target and not is_median:
@@ -72,11 +68,9 @@ class Pricer:
 
         complete = score is not None and not errors
         estimate: Literal["median", "mean"] = "median" if is_median else "mean"
-        answer = Predictions(
-            estimate, options.level, reading.as_of, numbers, complete, flags, {}, reading.source, limits
-        )
+        answer = Predictions(parsed, estimate, options.level, numbers, complete, flags, errors)
         if errors:
-            _withhold(answer, errors)
+            _withhold(answer)
         if options.explain:
             self._explain(answer, inputs, fitted, spread)
         if options.comparables:
@@ -94,22 +88,19 @@ class Pricer:
             gain = np.where(np.abs(change) < 1, baseline * np.expm1(change), answer.value - baseline)
             rate = np.where(change == 0, baseline, gain / change)
         rate[np.isnan(baseline)] = np.nan
-        answer.baseline = baseline
-        answer.contributions = {name: amount * rate for name, amount in amounts.items()}
+        answer.details["baseline"] = baseline
+        answer.details["contributions"] = {name: amount * rate for name, amount in amounts.items()}
 
     def _compare(self, answer: Predictions, inputs: Inputs, fitted: Floats, count: int) -> None:
         if self.kept is None:
             raise InvalidOption("This model keeps no sales to show. Fit it with the option 'comparables'.")
-        if len(inputs) * count > answer.limits.max_rows:
-            raise past_limit("The reply would have more comparables", "max_rows", answer.limits)
-        answer.comparables = self.kept.like(self.schema, inputs, fitted, count, self.estimator.log_target)
+        if len(inputs) * count > (limits := answer.parsed.sent.limits).max_rows:
+            raise past_limit("The reply would have more comparables", "max_rows", limits)
+        answer.details["comparables"] = self.kept.like(self.schema, inputs, fitted, count, self.estimator.log_target)
 
 
-def _withhold(answer: Predictions, errors: list[RowError]) -> None:
-    """A bad row gets its first error, and neither numbers nor warnings."""
-    for error in errors:
-        failure = Failure(code=error["code"], field=error["field"], message=error["message"])
-        answer.errors.setdefault(error["row"] or 0, failure)
+def _withhold(answer: Predictions) -> None:
+    """A bad row gets neither numbers nor warnings."""
     answer.numbers[:, list(answer.errors)] = np.nan
     remaining = [(notice, rows[~np.isnan(answer.value[rows])]) for notice, rows in answer.flags]
     answer.flags = [(notice, rows) for notice, rows in remaining if len(rows)]
@@ -129,13 +120,13 @@ def _too_few_rows(level: float) -> Notice:
     return Notice(code="too_few_rows", message=message, rows_needed=needed)
 
 
-def _overflow(row: int, flags: list[Flag]) -> RowError:
+def _overflow(row: int, flags: list[Flag]) -> Failure:
     field = next(
         (notice["field"] for notice, rows in flags if notice["code"] == "out_of_range" and _has(rows, row)),
         None,
     )
     message = "This row is so far outside the training data that the estimate overflows. Check its units."
-    return RowError(row=row, field=field, code="invalid_value", message=message)
+    return Failure(field=field, code="invalid_value", message=message)
 
 
 def _has(rows: Integers, row: int) -> bool:

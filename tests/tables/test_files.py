@@ -13,6 +13,7 @@ import pytest
 from glr_model.data.files.reading import read_table
 from glr_model.data.files.source import Upload
 from glr_model.errors import GLRError, InvalidOption, InvalidTable
+from glr_model.options import FileOptions
 from tests.tables.helpers import TYPED, cells_of, numbers_of, prepared, text, workbook, zipped
 
 EXPECTED = {"town": ["Ayr", "Elgin"], "sqft": ["900", "1500"], "price": ["100", "250"]}
@@ -129,16 +130,16 @@ YEAR = [["sqft", "price"], [900, 100], [1500, 250]]
 def test_the_sheet_is_the_one_that_holds_the_target():
     book = workbook(Codes=[["code", "meaning", "since"], *[["a", "b", 1]] * 9], Sales=YEAR, Empty=[])
     assert read_table(book, wanted=["price"]).names == ["sqft", "price"]
-    assert read_table(book, sheet="codes").names == ["code", "meaning", "since"]
+    assert read_table(book, options=FileOptions(sheet="codes")).names == ["code", "meaning", "since"]
     with pytest.raises(InvalidOption, match="The sheets are 'Codes', 'Sales', 'Empty'"):
-        read_table(book, sheet="Sold")
+        read_table(book, options=FileOptions(sheet="Sold"))
 
 
 def test_two_sheets_of_sales_need_a_choice():
     book = workbook(First=YEAR, Second=[*YEAR, [2000, 300]])
     with pytest.raises(InvalidTable, match=r"'First', 'Second'.*option 'sheet'"):
         read_table(book, wanted=["price"])
-    assert len(read_table(book, sheet="Second")) == 3
+    assert len(read_table(book, options=FileOptions(sheet="Second"))) == 3
 
 
 def test_a_workbook_keeps_every_digit_and_mixed_cells():

@@ -87,7 +87,7 @@ def oversized_files():
     yield "max_bytes-gzip", gzip.compress(bytes(2**24), 1) * 60
     yield "max_bytes-workbook", altered_workbook(" " * 2**25)
     yield "max_bytes-far_cell", altered_workbook(f'{corner}<row r="99999"><c r="ZZ99999"><v>1</v></c></row>')
-    yield "max_columns-far_cell", altered_workbook(f'{corner}<row><c r="XFD1048576"><v>1</v></c></row>')
+    yield "max_bytes-last_cell", altered_workbook(f'{corner}<row><c r="XFD1048576"><v>1</v></c></row>')
     yield "max_bytes-unplaced", altered_workbook(f'{corner}<row r="99999">{"<c><v>1</v></c>" * 900}</row>')
     reuse = "".join(f'<row><c r="A{row}" t="s"><v>0</v></c></row>' for row in range(1, 40_000))
     yield "max_bytes-shared_text", altered_workbook(reuse, "x" * 30_000)

@@ -26,7 +26,8 @@ _FIRST_DAY, _LAST_DAY = np.datetime64(date.min), np.datetime64(date.max)
 def from_memory(source: Source, wanted: Sequence[str], limits: Limits) -> Table:
     library = _library(source)
     if isinstance(source, list | tuple):
-        source = _transposed(source, limits)
+        columns = _transposed(source, limits)
+        return from_pairs(list(columns.items()), wanted, limits) if columns else Table({}, len(source))
     if isinstance(source, Mapping):
         check_shape(0, len(source), limits)
         return from_pairs(list(source.items()), wanted, limits)

@@ -1,24 +1,23 @@
 """The one way in: any source becomes a `Table`."""
 
-import gzip
 import io
 import re
-import zipfile
-import zlib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import IO
 
 from ...errors import InvalidOption, InvalidTable, quoted
 from ...limits import DEFAULT_LIMITS, Limits
-from .bounds import BLOCK, check_unpacked, past_limit
+from ...options import FileOptions
+from .archives import XLS, ZIP, unpacked
+from .bounds import BLOCK, past_limit
 from .frames import from_memory
 from .source import Source, Upload, is_file
 from .table import Table
 
 __all__ = ["Table", "read_table"]
 
-_GZIP, _ZIP, _XLS, _PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1\x15"
+_PARQUET = b"PAR1\x15"
 # JSON under a comment is not valid, but it should be refused as JSON and not read as CSV.
 _JSON = re.compile(rb'(?:(?://|/\*|```).*\n){0,20}\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
@@ -28,11 +27,17 @@ _FORMATS = "Give CSV, TSV, Excel (.xlsx or .xls), Parquet, JSON or JSON Lines."
 
 
 def read_table(
-    source: Source, *, wanted: Sequence[str] = (), sheet: str | None = None, limits: Limits = DEFAULT_LIMITS
+    source: Source,
+    *,
+    wanted: Sequence[str] = (),
+    options: FileOptions | None = None,
+    sheet: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
 ) -> Table:
     """`wanted` are column names that locate the header and the sheet; it is no error if some are absent."""
     if isinstance(source, Table):
         return source
+    sheet = options.sheet if options else sheet
     if not is_file(source):
         _refuse_sheet(sheet)
         return from_memory(source, wanted, limits)
@@ -40,12 +45,9 @@ def read_table(
     # These load polars, which a server that only answers JSON never needs.
     from .formats import delimited, json_text, parquet, workbook
 
-    try:
-        data = _unpacked(_file_bytes(source, limits), limits)
-        if data.startswith((_ZIP, _XLS)):
-            return workbook.read(data, wanted, sheet, limits)
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError) as error:
-        raise InvalidTable("The file is damaged or cut short. Save or download it again.") from error
+    data = unpacked(_file_bytes(source, limits), limits)
+    if data.startswith((ZIP, XLS)):
+        return workbook.read(data, wanted, sheet, limits)
     _refuse_sheet(sheet)
     if data.startswith(_PARQUET):
         return parquet.read(data, wanted, limits, uploaded=isinstance(source, Upload))
@@ -81,38 +83,6 @@ def _file_bytes(source: Source, limits: Limits) -> bytes:
     if len(data) > limits.max_bytes:
         raise too_large
     return data
-
-
-def _unpacked(data: bytes, limits: Limits) -> bytes:
-    """What is inside gzip, or a zip archive of one file. A workbook is a zip archive too, and stays one."""
-    if data.startswith(_GZIP):
-        return _gunzipped(data, limits)
-    if not data.startswith(_ZIP):
-        return data
-    from .formats.archive import open_archive, read_member
-
-    with open_archive(data, limits) as archive:
-        if "xl/workbook.xml" in archive.namelist():
-            return data
-        files = [
-            member
-            for member in archive.infolist()
-            if not member.filename.endswith("/") and not member.filename.startswith("__MACOSX")
-        ]
-        if len(files) != 1:
-            raise InvalidTable(f"The file is an archive of {len(files)} files, not one table. {_FORMATS}")
-        return read_member(archive, files[0])
-
-
-def _gunzipped(data: bytes, limits: Limits) -> bytes:
-    """Measured before it is kept, so that a bomb costs no memory."""
-    declared, packed = int.from_bytes(data[-4:], "little"), io.BytesIO(data)
-    with gzip.open(packed) as file:
-        while file.read(BLOCK):
-            # A file that was cut short declares nonsense, so its size is believed only at the rate seen so far.
-            projected = file.tell() * len(data) // packed.tell()
-            check_unpacked(max(file.tell(), min(declared, projected)), limits)
-    return gzip.decompress(data)
 
 
 def _drain(file: IO[bytes], limits: Limits) -> bytes:

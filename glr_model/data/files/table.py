@@ -160,6 +160,13 @@ def spread(length: int, size: int) -> Integers:
     return np.unique((np.arange(size) * 0.6180339887498949 % 1 * length).astype(np.intp))
 
 
+def _sliced(cells: Column, rows: slice) -> Column:
+    if isinstance(cells, Values):
+        used, codes = np.unique(cells.distinct.codes[rows], return_inverse=True)
+        return Values(Distinct([cells.distinct.values[code] for code in used.tolist()], codes))
+    return Text(cells.cells[rows]) if isinstance(cells, Text) else type(cells)(cells.array[rows])
+
+
 class Table:
     """Named columns of equal length. `separator` is that of the text file they came from, if any."""
 
@@ -181,6 +188,12 @@ class Table:
     def find(self, name: str) -> str | None:
         """The table's own spelling of a column's name."""
         return self._by_key.get(name_key(name))
+
+    def slice(self, start: int, length: int) -> "Table":
+        if length == len(self):
+            return self
+        rows = slice(start, start + length)
+        return Table({name: _sliced(cells, rows) for name, cells in self.columns.items()}, length, self.separator)
 
     @cached_property
     def frame(self) -> "pl.DataFrame":

@@ -38,7 +38,7 @@ def prepare(
 
     With `floored`, as for `auto`, what are plainly not market prices are excluded.
     """
-    table = read_table(source, wanted=wanted_names(options, truth), sheet=options.sheet, limits=limits)
+    table = read_table(source, wanted=wanted_names(options, truth), options=options, limits=limits)
     if not len(table):
         raise InvalidTable(f"The table has no rows. A fit needs at least {_FEWEST_ROWS} sales.")
     roles = assign_roles(table, options, truth)

@@ -1,148 +1,102 @@
-"""The pydantic types that a model's features generate."""
+"""The rules for one feature's values, whether they come in rows, in lists or in a table."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import reduce
-from operator import or_
-from typing import Annotated, Any, NotRequired
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
 
-from pydantic import (
-    AfterValidator,
-    ConfigDict,
-    Field,
-    StrictFloat,
-    StrictInt,
-    StrictStr,
-    TypeAdapter,
-    WithJsonSchema,
-    with_config,
-)
-from typing_extensions import TypedDict
+import numpy as np
+from numpy.typing import NDArray
 
+from ...errors import TooLarge
 from ...limits import Limits
-from ..features import Feature, Schema
-from ..files.source import past_limit
-from ..sales import MISSING, UNSEEN
+from ..features import Feature
+from ..files.bounds import past_limit
+from ..files.table import Problems, Table
+from ..sales import MISSING
 from ..values import cells
+from ..values.columns import read_codes, read_numbers
+from ..values.levels import Levels
 
 # A number this many times the largest in training is a slip or another unit, not a house.
 LARGEST_MULTIPLE = 1000
+REAL = frozenset([int, float])
 _MOST_SPELLINGS_REMEMBERED = 50_000
-_MOST_LEVELS_LISTED = 500
 
 
-@dataclass(frozen=True)
-class Bounds:
-    """The numbers that a feature takes at all, as against those that it only warns about."""
+def bounds(feature: Feature, refuse_negatives: bool) -> tuple[float, float]:
+    """The least and the most that a feature takes at all, as against what it only warns about."""
+    if feature.type == "date" or feature.is_categorical:
+        return -math.inf, math.inf
+    most = LARGEST_MULTIPLE * (max(abs(feature.low), abs(feature.high)) or 1.0)
+    return 0.0 if refuse_negatives and feature.type == "number" and feature.low >= 0 else -most, most
 
-    least: float
-    most: float
 
-    @classmethod
-    def of(cls, feature: Feature, refuse_negatives: bool) -> "Bounds":
-        if feature.type == "date":
-            return cls(-math.inf, math.inf)
-        most = LARGEST_MULTIPLE * (max(abs(feature.low), abs(feature.high)) or 1.0)
-        never_negative = refuse_negatives and feature.type == "number" and feature.low >= 0
-        return cls(0.0 if never_negative else -most, most)
+class Field:
+    """Reads values as numbers, days or codes. A value that breaks a rule is `unknown`, and a problem of its row."""
 
-    def complaint(self, number: float) -> str:
-        if abs(number) > self.most:
+    def __init__(self, feature: Feature, refuse_negatives: bool, limits: Limits) -> None:
+        self.name, self._feature, self._limits = feature.name, feature, limits
+        self._least, self._most = bounds(feature, refuse_negatives)
+        self._levels = Levels(feature)
+        self.unknown = MISSING if feature.is_categorical else math.nan
+        is_number = not feature.is_categorical and feature.type != "date"
+        # Whether a plain number within the bounds means itself, so that it needs no reading.
+        self.is_literal = is_number and not feature.spelling.zero_is_blank
+        self._meaning = self._read if is_number else _Spellings(self._read).__getitem__
+
+    def read_list(self, values: Sequence[Any]) -> tuple[list[float], Problems]:
+        with suppress(ValueError, TypeError):
+            return [*map(self._meaning, values)], {}
+        meanings, problems = [self.unknown] * len(values), {}
+        for row, value in enumerate(values):
+            try:
+                meanings[row] = self._read(value)
+            except TooLarge:
+                raise
+            except ValueError as error:
+                problems[row] = str(error)
+        return meanings, problems
+
+    def read_column(self, table: Table, name: str, out: NDArray[Any]) -> Problems:
+        out[:], problems = (read_codes if self._feature.is_categorical else read_numbers)(table, name, self._feature)
+        rows = np.flatnonzero((out < self._least) | (out > self._most))
+        problems |= zip(rows.tolist(), map(self._complaint, out[rows].tolist()), strict=True)
+        out[rows] = self.unknown
+        return problems
+
+    def _read(self, value: Any) -> float:
+        if self.is_literal and type(value) in REAL and self._least <= value <= self._most:
+            return value
+        if isinstance(value, str) and len(value) > self._limits.max_cell_length:
+            raise past_limit("A value is longer", "max_cell_length", self._limits)
+        if not isinstance(value, str) and hasattr(value, "__len__"):
+            raise ValueError("a list or an object is not a value. Give one number or text.")
+        if cells.is_blank(value) and str(value).strip().lower() == "nan":
+            raise ValueError("NaN is not a value. Where it is unknown, give null (in Python, None).")
+        if self._feature.is_categorical:
+            return self._levels.code(value)
+        number = (cells.day_number if self._feature.type == "date" else cells.number)(value, self._feature)
+        if number < self._least or number > self._most:
+            raise ValueError(self._complaint(number))
+        return number
+
+    def _complaint(self, number: float) -> str:
+        if abs(number) > self._most:
             return f"{number:.10g} is over {LARGEST_MULTIPLE:,} times the largest size in training. Check its unit."
-        return f"{number:.10g} is negative, and no training value was. Correct it, or send null if unknown."
+        return f"{number:.10g} is negative, and no training value was. Correct it, or leave it blank if unknown."
 
 
 class _Spellings(dict[Any, float]):
-    """What each text means. Looking one up is several times quicker than a call, which only new ones need."""
+    """What each value means. Looking one up is several times quicker than a call, which only new ones need."""
 
     def __init__(self, read: Callable[[Any], float]) -> None:
         self._read = read
 
-    def __missing__(self, value: str | int | None) -> float:
-        meaning = self._read(value)
-        if len(self) < _MOST_SPELLINGS_REMEMBERED and len(str(value)) <= 40:
+    def __missing__(self, value: Any) -> float:
+        meaning = float(self._read(value))
+        # As keys, 0 and 1 would stand for false and true as well.
+        is_safe = len(value) <= 40 if type(value) is str else value is None or (type(value) is int and 1 < value < 1e15)
+        if is_safe and len(self) < _MOST_SPELLINGS_REMEMBERED:
             self[value] = meaning
         return meaning
-
-
-def columns_validator(schema: Schema, refuse_negatives: bool, limits: Limits) -> TypeAdapter[Any]:
-    """Takes a list of values per feature, and gives numbers (NaN for unknown) and codes."""
-    fields = {feature.name: _column(feature, refuse_negatives, limits) for feature in schema.features}
-    return TypeAdapter(TypedDict("Columns", fields))  # type: ignore[operator]
-
-
-def _column(feature: Feature, refuse_negatives: bool, limits: Limits) -> Any:
-    """The usual form of a column is checked inside pydantic; any other's values go to `read`, which can say why not."""
-    bounds = Bounds.of(feature, refuse_negatives)
-    codes = {cells.level_key(label, feature): code for code, label in enumerate(feature.levels)}
-    codes[None] = MISSING if feature.blank_level is None else feature.blank_level
-
-    def read(value: Any) -> float:
-        if isinstance(value, str) and len(value) > limits.max_cell_length:
-            raise past_limit("A value is longer", "max_cell_length", limits)
-        if isinstance(value, list | dict):
-            raise ValueError("a list or an object is not a value. Give one number, text, or null.")
-        if value != value or (isinstance(value, str) and value.strip().lower() == "nan"):
-            raise ValueError("NaN is not a value. Send null for one that is unknown.")
-        if feature.is_categorical:
-            return codes.get(cells.level_key(value, feature), UNSEEN)
-        number = (cells.day_number if feature.type == "date" else cells.number)(value, feature)
-        if number < bounds.least or number > bounds.most:
-            raise ValueError(bounds.complaint(number))
-        return number
-
-    anything: Any = Annotated[Any, AfterValidator(read)]
-    usual: Any
-    if feature.is_categorical or feature.type == "date":
-        look_up = _Spellings(read).__getitem__
-        plain = _first_of(_every(StrictStr), _every(_first_of(StrictInt, StrictStr, None)))
-        usual = Annotated[plain, AfterValidator(lambda values: [*map(look_up, values)])]
-    elif feature.spelling.zero_is_blank:
-        return list[anything]
-    else:
-        number = Annotated[StrictFloat, Field(ge=bounds.least, le=bounds.most, allow_inf_nan=False)]
-        usual, anything = _every(number), _first_of(number, anything)
-    return _first_of(usual, list[anything])
-
-
-def _every(kind: Any) -> Any:
-    return Annotated[list[kind], Field(fail_fast=True)]
-
-
-def _first_of(*kinds: Any) -> Any:
-    return Annotated[reduce(or_, kinds), Field(union_mode="left_to_right")]
-
-
-def example_row(schema: Schema) -> dict[str, Any]:
-    """A typical house: medians and commonest levels."""
-    return {feature.name: _typical(feature) for feature in schema.features}
-
-
-def row_schema(schema: Schema, refuse_negatives: bool) -> dict[str, Any]:
-    """JSON Schema of a row in its plain spelling. It gives no range, whose ends would be single sales."""
-    fields: dict[str, Any] = {}
-    for feature in schema.features:
-        described = Annotated[Any, WithJsonSchema(_describe(feature, refuse_negatives))]
-        fields[feature.name] = NotRequired[described] if feature.name == schema.sale_date else described
-    config = ConfigDict(json_schema_extra={"examples": [example_row(schema)]})
-    return TypeAdapter(with_config(config)(TypedDict("Row", fields))).json_schema()  # type: ignore[operator]
-
-
-def _typical(feature: Feature) -> Any:
-    if not feature.is_categorical:
-        return feature.plain(float(f"{feature.median:.12g}"))
-    return feature.levels[0] if feature.levels and feature.blank_level != 0 else None
-
-
-def _describe(feature: Feature, refuse_negatives: bool) -> dict[str, Any]:
-    described = {"title": feature.name, "x-type": feature.type, "examples": [_typical(feature)]}
-    if feature.is_categorical:
-        # Not an enum: a new level gets an estimate too.
-        levels = [label for code, label in enumerate(feature.levels) if code != feature.blank_level]
-        kinds = ["string", "number", "null"] + (["boolean"] if feature.type == "category" else [])
-        return described | {"type": kinds, "x-levels": levels[:_MOST_LEVELS_LISTED]}
-    if feature.type == "date":
-        return described | {"type": ["string", "null"], "format": "date"}
-    least = {"minimum": 0} if Bounds.of(feature, refuse_negatives).least == 0 else {}
-    return described | {"type": ["number", "null"]} | least

@@ -10,13 +10,23 @@ import polars as pl
 from ....errors import GLRError, InvalidOption, InvalidTable, quoted
 from ....limits import Limits
 from ...features import name_key
+from ..archives import ZIP, members
 from ..bounds import SPARE_LINES, check_shape, check_unpacked
 from ..table import Column, Numbers, Table, Text
-from .archive import CELL_BYTES, check_workbook
 from .grid import to_table
 from .header import ROWS_SEARCHED, Row, filled, find_header, names_found
-from .trial import try_reading
+from .rehearsal import rehearse
 
+# The reader holds a sheet as a full rectangle of cells of this size, however few are filled.
+_CELL_BYTES = 32
+_LOAD_EVERY_SHEET = """
+book = fastexcel.read_excel(data)
+for name in book.sheet_names:
+    try:
+        book.load_sheet(name, header_row=None, dtypes="string")
+    except fastexcel.FastExcelError:
+        pass
+"""
 # A number's own text has no leading or trailing zeros, so 02139 and 520.000 were typed as text.
 _STORED_AS_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]*[1-9])?(?:e[-+]?[0-9]+)?$"
 
@@ -30,10 +40,9 @@ class _Sheet(NamedTuple):
 
 
 def read(data: bytes, wanted: Sequence[str], sheet: str | None, limits: Limits) -> Table:
-    if data.startswith(b"PK"):
-        check_workbook(data, limits)
-    else:
-        try_reading(data, "fastexcel", "fastexcel.read_excel(data)", limits)
+    size = sum(map(len, members(data, limits).values())) if data.startswith(ZIP) else 4 * len(data)
+    # Honest cells take a few times their bytes; far-flung ones, or one long text used again and again, far more.
+    rehearse(data, "fastexcel", _LOAD_EVERY_SHEET, limits.max_bytes + 6 * size + 2**26, limits)
     with _refusing_damage():
         book = fastexcel.read_excel(data)
         chosen = _choose(book, wanted, sheet, limits)
@@ -96,7 +105,7 @@ def _load(
 ) -> tuple[pl.DataFrame, bool]:
     sheet = book.load_sheet(name, header_row=None, dtypes=dtype)
     check_shape(sheet.height - SPARE_LINES, sheet.width - SPARE_LINES, limits)
-    check_unpacked(sheet.height * sheet.width * CELL_BYTES, limits)
+    check_unpacked(sheet.height * sheet.width * _CELL_BYTES, limits)
     return sheet.to_polars(), sheet.visible == "visible"
 
 
