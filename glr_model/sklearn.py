@@ -47,6 +47,8 @@ class GLRRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
             options |= {"features": list(columns), "types": dict.fromkeys(columns, "number") | (self.types or {})}
         columns[_TARGET] = column_or_1d(check_array(y, ensure_2d=False, dtype=float, input_name="y"), warn=True)
         if sample_weight is not None:
+            if np.isscalar(sample_weight):
+                sample_weight = np.full(len(columns[_TARGET]), sample_weight)
             weight = column_or_1d(check_array(sample_weight, ensure_2d=False, dtype=float, ensure_non_negative=True))
             if not weight.any():
                 raise ValueError("Every sample_weight is zero.")

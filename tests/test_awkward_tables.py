@@ -1,7 +1,6 @@
 """Tiny and degenerate tables, under every map and option, get a well-formed answer or a refusal."""
 
 import json
-from contextlib import suppress
 
 import numpy as np
 from hypothesis import given, settings
@@ -87,7 +86,13 @@ def test_fit_predict_and_evaluate(seed, count, feature_map, options):
 @given(st.integers(0, 10**6), st.sampled_from([5, 9, 14]), st.sampled_from(MAPS[:2] + MAPS[3:]), OPTIONS)
 def test_compare(seed, count, feature_map, options):
     table, features = awkward_table(seed, count)
-    with suppress(GLRError):
+    try:
         comparison = glr_model.compare(table, features=features, candidates=[feature_map, "quadratic"], **options)
-        best = strict_json(comparison)["candidates"][comparison["best"]]
-        assert best["variance"] + best["bias2_plus_noise"] == best["held_out_mse"]
+    except GLRError as error:
+        sales = zip(*(table[name] for name in (*features, "y")), strict=True)
+        too_few = len(set(table["home"] if "group" in options else sales)) < 5
+        no_logarithm = options.get("target_transform") == "log" and min(table["y"]) <= 0
+        assert too_few or no_logarithm, error
+        return
+    best = strict_json(comparison)["candidates"][comparison["best"]]
+    assert best["variance"] + best["bias2_plus_noise"] == best["held_out_mse"]

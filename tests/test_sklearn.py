@@ -43,3 +43,9 @@ def test_a_model_summarises_itself_with_users_names_kept_as_text():
     assert f"median error {model.card['held_out']['mdape']:.1%}" in text
     assert "<b>area" in text and "\x1b" not in text
     assert "&lt;b&gt;area" in page and "<b>" not in page
+
+
+def test_one_number_as_the_sample_weight_weighs_every_row():
+    x, y = np.random.default_rng(0).normal(size=(2, 20, 1))
+    one, each = (GLRRegressor("linear", ridge=5.0).fit(x, y[:, 0], weight) for weight in (3, [3] * 20))
+    assert one.predict(x) == pytest.approx(each.predict(x))

@@ -8,18 +8,18 @@ from ..data.files.source import Source
 from ..data.register.prepare import prepare
 from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
+from ..fitting.choice import DEGREES
 from ..fitting.folds import FOLDS, Plan, make_plan
+from ..fitting.selection import PairedTest
 from ..limits import DEFAULT_LIMITS, Limits
 from ..options import AutoMap, CompareOptions, PolynomialMap
-from ..progress import Progress, no_progress
+from ..progress import Progress, no_progress, within
 from ..results import Notice
 from . import reasons
-from .choice import DEGREES
+from .contest import Contest, Map
 from .curve import measured_curve, more_sales, projected_curve
+from .learners import Outcome
 from .results import Candidate, Comparison
-from .scoring import Outcome
-from .selection import Jury
-from .trial import Map, Trial
 
 # The share of an error that is put down to the luck of the sample, so that its parts can add up.
 _LEEWAY = 0.05
@@ -35,22 +35,22 @@ def compare(
     # All are judged on the same rows, so the floor of `auto` holds for its rivals too.
     training = prepare(table, parsed, limits, truth=parsed.truth, floored=AutoMap() in maps)
     plan = make_plan(training, parsed.split, parsed.seed)
-    trial, jury = Trial(training, plan, parsed, limits), Jury(plan)
-    results = trial.run(maps, lambda share, step: progress(0.05 + 0.9 * share, step))
+    contest, test = Contest(training, plan, parsed, limits), PairedTest(plan)
+    results = contest.run(maps, within(progress, 0.05, 0.95))
     outcomes = {index: result for index, result in enumerate(results) if isinstance(result, Outcome)}
     if not outcomes:
         raise InvalidOption(f"No candidate can be fitted. {results[0]}")
 
-    candidates = [_candidate(each, result, training, plan, jury) for each, result in zip(maps, results, strict=True)]
+    candidates = [_candidate(each, result, training, plan, test) for each, result in zip(maps, results, strict=True)]
     errors = {index: outcome.errors for index, outcome in outcomes.items()}
-    contenders = jury.contenders(errors)
-    best = jury.best(errors, {index: outcome.n_weights for index, outcome in outcomes.items()})
-    winner, baseline_mse = candidates[best], jury.mean(jury.baseline)
+    contenders = test.contenders(errors)
+    best = test.best(errors, {index: outcome.n_weights for index, outcome in outcomes.items()})
+    winner, baseline_mse = candidates[best], test.mean(test.baseline)
     for index in outcomes:
-        close = jury.is_close(errors[index], errors[best], lowest=errors[contenders[0]])
+        close = test.is_close(errors[index], errors[best], lowest=errors[contenders[0]])
         candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner, candidates)
     winner["verdict"] = "best"
-    if jury.is_worse(jury.baseline, errors[contenders[0]]):
+    if test.is_worse(test.baseline, errors[contenders[0]]):
         reason, advice = reasons.reason(candidates, winner, baseline_mse), more_sales(winner)
     else:
         reason = reasons.no_signal(winner, training.schema.target.name, baseline_mse)
@@ -59,7 +59,7 @@ def compare(
     progress(0.95, "Drawing the learning curve")
     chosen = maps[best]
     curve = (
-        projected_curve(winner, plan) if isinstance(chosen, AutoMap) else measured_curve(trial.refitter(chosen), plan)
+        projected_curve(winner, plan) if isinstance(chosen, AutoMap) else measured_curve(contest.refit(chosen), plan)
     )
     progress(1.0, "Done")
     return Comparison(
@@ -79,7 +79,9 @@ def compare(
     )
 
 
-def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training, plan: Plan, jury: Jury) -> Candidate:
+def _candidate(
+    feature_map: Map, result: Outcome | GLRError, training: Training, plan: Plan, test: PairedTest
+) -> Candidate:
     candidate = Candidate(
         feature_map=feature_map.model_dump(exclude_none=True),
         label=reasons.label(feature_map),
@@ -97,10 +99,10 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
         return candidate | {"error": {"code": result.code, "message": str(result)}}
     # Resampling can overstate a wild map's variance, even past its whole error. But bias² + noise is, on average,
     # no less than the training error; and it is no less than the noise.
-    held_out, noise = jury.mean(result.errors), None
+    held_out, noise = test.mean(result.errors), None
     least = result.train_mse
     if training.truth is not None:
-        noise = jury.mean(np.square(training.sales.target - training.truth)[plan.tested])
+        noise = test.mean(np.square(training.sales.target - training.truth)[plan.tested])
         least = max(least, (1 - _LEEWAY) * noise)
     least = min(least, (1 - _LEEWAY) * held_out)
     variance, rest = _split(held_out, float(np.fmax(held_out - result.variance, least)))
@@ -109,7 +111,7 @@ def _candidate(feature_map: Map, result: Outcome | GLRError, training: Training,
             "n_weights": result.n_weights,
             "train_mse": result.train_mse,
             "held_out_mse": held_out,
-            "held_out_se": jury.standard_error(result.errors),
+            "held_out_se": test.standard_error(result.errors),
             "variance": variance,
             "bias2_plus_noise": rest,
         }

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..errors import GLRError
 from ..evaluation.metrics import defined
+from ..fitting.cross_validation import Refit, mean_error
 from ..fitting.folds import Cells, Plan
 from .results import Candidate, CurvePoint
-from .scoring import Refitter, mean_error
 
 # Of each fold's training cells.
 _SHARES = (0.125, 0.25, 0.5, 0.75, 1.0)
@@ -15,14 +15,14 @@ _FEWEST_SALES = 3
 _WORTHWHILE_GAIN = 0.02
 
 
-def measured_curve(refitter: Refitter, plan: Plan) -> list[CurvePoint]:
+def measured_curve(refit: Refit, plan: Plan) -> list[CurvePoint]:
     """Refits on part of each fold's training sales, tested on all its test sales."""
     points = []
     for trains in _steps(plan):
         sums = np.zeros(2)
         try:
             for fold, cells in zip(plan.folds, trains, strict=True):
-                estimates, test = refitter.refit([cells]), plan.rows(fold.test)
+                estimates, test = refit([cells]), plan.rows(fold.test)
                 sums[0] += mean_error(estimates, plan, plan.rows(cells))[0] / len(trains)
                 sums[1] += mean_error(estimates, plan, test)[0] * plan.sales.weight[test].sum()
         except GLRError:

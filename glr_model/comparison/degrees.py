@@ -11,10 +11,10 @@ from ..data.register.prepare import prepare
 from ..data.sales import Inputs, Sales
 from ..errors import InvalidOption, quoted
 from ..evaluation.metrics import defined, metrics
-from ..fitting.textbook import fit_named
+from ..fitting.textbook import fit_textbook
 from ..frozen import Floats
 from ..limits import DEFAULT_LIMITS, Limits
-from ..options import EstimatorOptions, NotBoolean, PolynomialMap, Seed, TableOptions
+from ..options import FitOptions, NotBoolean, PolynomialMap, Seed, TableOptions
 from ..progress import no_progress
 
 _HIGHEST_DEGREE = 15
@@ -69,10 +69,10 @@ def degrees(table: Source, *, limits: Limits = DEFAULT_LIMITS, **given: Any) -> 
     train = training.take(fitted)
     test = training.sales.take(others[(x[others] >= distinct[0]) & (x[others] <= distinct[-1])][:_MOST_TESTED])
     grid = np.union1d(np.linspace(distinct[0], distinct[-1], _CURVE_POINTS), distinct)
-    fits, plain = [], EstimatorOptions(target=options.target)
+    fits = []
     for degree in range(1, min(_HIGHEST_DEGREE, len(distinct) - 1) + 1):
-        fit = fit_named(train, PolynomialMap(degree=degree), 0.0, False, plain, limits, no_progress)
-        predictor = fit.predictor
+        plain = FitOptions(target=options.target, feature_map=PolynomialMap(degree=degree))
+        predictor = fit_textbook(train, plain, limits, no_progress, measure=False).predictor
         curve = predictor(Inputs(grid[None], np.empty((0, len(grid)), dtype=np.intp)))
         train_rmse, test_rmse = (_rmse(sales, predictor(sales.inputs)) for sales in (train.sales, test))
         fits.append(DegreeFit(degree=degree, y=[*map(defined, curve)], train_rmse=train_rmse, held_out_rmse=test_rmse))

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.sales import Sales, Training
 from ..fitting.calibration import calibrate
+from ..fitting.cross_validation import Estimates, to_fresh_variance
 from ..fitting.folds import FOLDS, Cells, Plan
 from ..fitting.pipeline import fit_map
 from ..frozen import Floats, Integers
@@ -13,12 +14,20 @@ from ..limits import Limits
 from ..options import FitOptions
 from ..pricing.estimator import Estimator
 from ..progress import Progress
-from .family import Estimates
-from .scoring import Outcome, to_fresh_variance
 
 # Of the sales, to measure the variance of `auto` on.
 _PROBE_SHARE = 0.04
 _MOST_PROBED = 1000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that is measured of one candidate."""
+
+    n_weights: int
+    errors: Floats  # the squared held-out error of each of `Plan.tested`
+    variance: float
+    train_mse: float
 
 
 @dataclass(frozen=True)

@@ -76,6 +76,21 @@ class Plan:
         cell[~past] = np.where(future[~past], count, count + 1)
         return cls(sales, cell, [Fold(tuple(range(count)), (count,))])
 
+    @classmethod
+    def testing(cls, sales: Sales, rows: Integers, folds: int, seed: int) -> "Plan":
+        """Folds that test only `rows`, which are whole units, and that all train on the other sales."""
+        dealt = sales.take(rows).folds(folds, seed)
+        count = int(dealt.max()) + 1
+        cell = np.full(len(sales), count)
+        cell[rows] = dealt
+        cells = range(int(cell.max()) + 1)
+        return cls(sales, cell, [Fold((*cells[:test], *cells[test + 1 :]), (test,)) for test in range(count)])
+
+    @cached_property
+    def bundles(self) -> list[Cells]:
+        """Sets of cells that most refits hold whole."""
+        return [self.everything[start::FOLDS] for start in range(min(FOLDS, len(self.everything)))]
+
     @cached_property
     def everything(self) -> Cells:
         return tuple(range(int(self.cell.max()) + 1))

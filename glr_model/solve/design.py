@@ -1,24 +1,27 @@
 """From a named feature map to its terms, and from rows to blocks of h(x)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..data.features import Feature, Schema, name_key
+from ..data.features import Schema
 from ..data.sales import Inputs, Sales
-from ..data.values import cells
-from ..errors import InvalidOption, TooLarge, quoted
+from ..errors import TooLarge
 from ..frozen import Floats, Integers
 from ..limits import Limits
-from ..options import LinearMap, NamedMap, PolynomialMap, ProjectionsMap, QuadraticMap, SplineMap
-from ..terms import Polynomial, Projections, Splines, Unknown
-from ..terms.scaling import Scaling, moments
+from ..options import EstimatorOptions, NamedMap, ProjectionsMap
+from ..terms import AnyTerm, Polynomial, Projections, Splines, Unknown
 
-NumericTerm = Polynomial | Projections | Splines | Unknown
-
-# With fewer gaps than this, a weight for "unknown" would hand those few sales' luck to every later null.
-FEWEST_GAPS_FOR_A_WEIGHT = 10
+# By the kind of map: from the map, the schema, the sales and the options to the term of the numbers.
+_BASES: dict[str, Callable[..., AnyTerm]] = {
+    "linear": Polynomial.learn,
+    "quadratic": Polynomial.learn,
+    "polynomial": Polynomial.learn,
+    "projections": Projections.learn,
+    "spline": Splines.learn,
+}
 _BLOCK_VALUES = 2**17
 
 
@@ -33,29 +36,19 @@ class Design:
     """
 
     schema: Schema
-    terms: tuple[NumericTerm, ...]
+    terms: tuple[AnyTerm, ...]
     intercept: bool
 
     @classmethod
     def learn(
-        cls,
-        schema: Schema,
-        sales: Sales,
-        feature_map: NamedMap,
-        *,
-        intercept: bool,
-        seed: int,
-        limits: Limits,
+        cls, schema: Schema, sales: Sales, feature_map: NamedMap, options: EstimatorOptions, limits: Limits
     ) -> "Design":
-        terms: list[NumericTerm] = []
-        if schema.numeric:
-            if isinstance(feature_map, ProjectionsMap):
-                _check_width(feature_map.count or 0, limits)
-            terms.append(_expansion(schema, sales, feature_map, intercept, seed))
-        gaps = np.array([sales.weight[np.isnan(values)].sum() for values in sales.inputs.numbers])
-        if slots := np.flatnonzero(gaps >= FEWEST_GAPS_FOR_A_WEIGHT).tolist():
-            terms.append(Unknown(slots=slots))
-        design = cls(schema, tuple(terms), intercept)
+        if isinstance(feature_map, ProjectionsMap) and schema.numeric:
+            _check_width(feature_map.count or 0, limits)
+        terms = [_BASES[feature_map.kind](feature_map, schema, sales, options)] if schema.numeric else []
+        if (unknown := Unknown.learn(sales)).width:
+            terms.append(unknown)
+        design = cls(schema, tuple(terms), options.intercept)
         _check_width(design.width, limits)
         return design
 
@@ -91,6 +84,17 @@ class Design:
             return np.zeros(len(inputs), dtype=np.intp)
         return self._levels(inputs, self.group_slot)
 
+    def every_group(self, groups: Integers, values: Floats) -> Floats:
+        """`values`, whose last axis follows `groups`, with zeros for the other groups that there could be."""
+        levels = 0 if self.group_slot is None else len(self.schema.categorical[self.group_slot].levels)
+        spread = np.zeros((*values.shape[:-1], levels + 1))
+        spread[..., groups] = values
+        return spread
+
+    def by_level(self, slot: int | None, by_group: Floats, by_column: Floats) -> Floats:
+        """A view of a category's entries along the last axis, the spare level's included."""
+        return by_column[..., self.indicators[slot]] if slot in self.indicators else by_group
+
     def block(self, sales: Sales) -> Floats:
         """The dense columns with the target beneath them: shape (width + 1, n)."""
         block, start = np.empty((self.width + 1, len(sales))), 0
@@ -114,66 +118,3 @@ def _check_width(width: int, limits: Limits) -> None:
             f"This feature map needs {f'{width:,}' if width < 1e15 else 'far too many'} weights, past the limit "
             f"max_weights = {limits.max_weights:,}. Use a lower degree, fewer features, or the map 'auto'."
         )
-
-
-def _expansion(schema: Schema, sales: Sales, feature_map: NamedMap, intercept: bool, seed: int) -> NumericTerm:
-    match feature_map:
-        case LinearMap():
-            degree, interactions = 1, False
-        case QuadraticMap():
-            degree, interactions = 2, False
-        case PolynomialMap():
-            degree, interactions = int(feature_map.degree), feature_map.interactions
-        case ProjectionsMap():
-            return _projections(schema, sales, feature_map, seed)
-        case SplineMap():
-            return _splines(schema, sales, feature_map, intercept)
-    # Without an intercept to absorb the shift, centring would change the model.
-    scaling = Scaling.learn(sales, centred=intercept)
-    return Polynomial(scaling=scaling, degree=degree, interactions=interactions)
-
-
-def _projections(schema: Schema, sales: Sales, feature_map: ProjectionsMap, seed: int) -> Projections:
-    if feature_map.vectors is None:
-        return Projections.drawn(schema, sales, feature_map.activation, feature_map.count or 0, seed)
-    if any(len(vector) != len(schema.numeric) for vector in feature_map.vectors):
-        names = ", ".join(quoted(feature.name) for feature in schema.numeric[:20])
-        raise InvalidOption(
-            f"Each of the 'vectors' needs {len(schema.numeric)} numbers, one for each numeric feature: {names}."
-        )
-    return Projections.given(sales, feature_map.activation, np.array(feature_map.vectors))
-
-
-def _splines(schema: Schema, sales: Sales, feature_map: SplineMap, intercept: bool) -> Splines:
-    count, named = (feature_map.knots, {}) if isinstance(feature_map.knots, int) else (0, feature_map.knots)
-    numeric = {name_key(feature.name) for feature in schema.numeric}
-    if strangers := [name for name in named if name_key(name) not in numeric]:
-        raise InvalidOption(f"'knots' names {quoted(strangers[0])}, which is not a numeric or date feature.")
-    given = {name_key(name): knots for name, knots in named.items()}
-    all_knots, degrees = [], []
-    for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
-        distinct = np.unique(values[~np.isnan(values)])
-        if len(distinct) < 2:
-            distinct = np.array([feature.low, feature.low + abs(feature.low) + 1])
-        # A feature with m values supports m − 1 columns at most.
-        degree = min(feature_map.degree, len(distinct) - 1)
-        knots = np.quantile(distinct, np.linspace(0, 1, min(count, len(distinct) - 1 - degree) + 2))
-        knots = np.append(knots, [_knot(knot, feature) for knot in given.get(name_key(feature.name), [])])
-        all_knots.append(np.unique(knots.clip(distinct[0], distinct[-1])))
-        degrees.append(degree)
-    return Splines(knots=all_knots, degrees=degrees, means=moments(sales)[0], through_origin=not intercept)
-
-
-def _knot(given: float | str, feature: Feature) -> float:
-    knot = given
-    if isinstance(knot, str):
-        try:
-            knot = (cells.day_number if feature.type == "date" else cells.number)(knot, feature)
-        except ValueError as error:
-            raise InvalidOption(f"A knot of {quoted(feature.name)} cannot be read: {error}") from None
-    if not feature.low <= knot <= feature.high:
-        raise InvalidOption(
-            f"The knot {quoted(given)} is outside the data of {quoted(feature.name)}, which run from "
-            f"{feature.show(feature.low)} to {feature.show(feature.high)}. Move it inside, or leave it out."
-        )
-    return knot

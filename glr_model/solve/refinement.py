@@ -11,11 +11,18 @@ import numpy as np
 from ..data.sales import Sales
 from ..frozen import Floats
 from .least_squares import Solution
+from .weights import Weights
+
+# Refinement holds h(x) whole. Beyond this size, sampling noise is far above the digits that it adds.
+_MOST_VALUES = 4_000_000
 
 
-def corrections(solution: Solution, sales: Sales) -> tuple[Floats, Floats]:
-    """What to add to `dense` and to `intercepts`, for an unpenalised fit with an intercept."""
+def corrections(solution: Solution, sales: Sales) -> Weights | None:
+    """What to add to the weights. Only for an unpenalised fit with an intercept and no blank level."""
     design, summary = solution.design, solution.summary
+    plain = design.intercept and not solution.ridge and not (sales.inputs.codes < 0).any()
+    if not (plain and 0 < len(sales) * design.width <= _MOST_VALUES):
+        return None
     group = summary.groups.searchsorted(design.groups(sales.inputs))
     bits = (52 - max(len(sales), design.width).bit_length()) // 2
     columns = design.block(sales)[:-1]
@@ -38,7 +45,7 @@ def corrections(solution: Solution, sales: Sales) -> tuple[Floats, Floats]:
 
     means = summary.means[:-1]
     dense = solution.factor @ ((by_column - means @ by_group) @ solution.factor)
-    return dense, by_group / summary.counts - dense @ means
+    return Weights.of(design, summary, dense[None], (by_group / summary.counts - dense @ means)[None])
 
 
 def _cut(values: Floats, bits: int, largest: float) -> tuple[Floats, Floats]:

@@ -1,7 +1,8 @@
 """All that least squares needs to know of some rows, in a form that merges without loss of digits."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -10,6 +11,7 @@ from ..data.sales import Sales
 from ..errors import InvalidOption
 from ..frozen import Floats, Integers
 from .design import Design
+from .factorisation import RANK_TOLERANCE, triangle
 
 # Forming the Gram matrix is several times faster than QR, but its error is this condition number times 1e-16.
 _WORST_GRAM_CONDITION = 1e6
@@ -31,6 +33,30 @@ class Summary:
     @property
     def total(self) -> float:
         return self.counts.sum() + self.ungrouped
+
+    @cached_property
+    def centre(self) -> Floats:
+        return self.means @ self.counts / self.counts.sum()
+
+    @cached_property
+    def sizes(self) -> Floats:
+        """Each dense column's root mean square, or 1 if it is all zeros."""
+        sizes = np.sqrt(self._variances + np.square(self.centre[:-1]))
+        return np.where(sizes > 0, sizes, 1.0)
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Each dense column's standard deviation, or its size if it is constant."""
+        deviations = np.sqrt(self._variances)
+        return np.where(deviations > RANK_TOLERANCE * self.sizes, deviations, self.sizes)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        between = np.square(self.means - self.centre[:, None]) @ self.counts
+        return (np.einsum("ij,ij->j", self.root, self.root) + between)[:-1] / self.total
+
+    def of_columns(self, columns: Integers) -> "Summary":
+        return replace(self, means=self.means[columns], root=self.root[:, columns])
 
 
 def summarise(design: Design, sales: Sales) -> Summary:
@@ -71,9 +97,21 @@ def summarise(design: Design, sales: Sales) -> Summary:
 
 def merge(*summaries: Summary) -> Summary:
     """The summary of all their rows together."""
+    if len(summaries) == 1:
+        return summaries[0]
     whole, spread = _pool_means(list(summaries))
     root = triangle(np.hstack([*(summary.root.T for summary in summaries), spread]).T)
     return Summary(whole.groups, whole.counts, whole.means, root)
+
+
+def level_shares(design: Design, summary: Summary) -> dict[int | None, Floats]:
+    """By category, the share of the rows at each level. The spare level has none, unless it has them all."""
+    by_group, shares = design.every_group(summary.groups, summary.counts), {}
+    for slot in (design.group_slot, *design.indicators):
+        known = np.append(design.by_level(slot, by_group, summary.centre)[:-1], 0.0)
+        known[-1] = not known.any()
+        shares[slot] = known / known.sum()
+    return shares
 
 
 def without_blanks(design: Design, summary: Summary) -> Summary:
@@ -92,18 +130,12 @@ def without_blanks(design: Design, summary: Summary) -> Summary:
             root[:, span] += np.outer(root[:, span][:, -1], shift)
     slot = design.group_slot
     if slot is None or len(groups) < 2 or groups[-1] < len(design.schema.categorical[slot].levels):
-        return Summary(groups, counts, means, root, summary.ungrouped)
+        return summary if means is summary.means else Summary(groups, counts, means, root, summary.ungrouped)
     # With no intercept of their own, the blank rows' distance from the others becomes one more equation.
     known, share = counts[:-1], counts[-1] / counts.sum()
     distance = means[:, -1] - means[:, :-1] @ known / known.sum()
     root = np.vstack([root, np.sqrt(share * known.sum()) * distance])
     return Summary(groups[:-1], known, means[:, :-1] + share * distance[:, None], root, counts[-1])
-
-
-def triangle(matrix: Floats) -> Floats:
-    """R of the QR decomposition, so RᵀR = matrixᵀmatrix. Overwrites `matrix`."""
-    size = min(matrix.shape)
-    return np.triu(lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0][:size])
 
 
 def _with_rows(upper: Floats, rows: Floats) -> Floats:

@@ -11,13 +11,30 @@ from typing import Literal
 import numpy as np
 
 from ..data.features import Schema
-from ..data.sales import Inputs
+from ..data.sales import Inputs, Sales
 from ..frozen import Floats, Integers
+from ..options import AutoMap, EstimatorOptions, LinearMap, NamedMap, PolynomialMap, QuadraticMap
 from .base import ByFeature, Term
 from .scaling import Scaling
 
 # The slots multiplied together, in order and with repeats: (0, 0, 2) is x₀²·x₂.
 Monomial = tuple[int, ...]
+
+
+def degree_of(feature_map: NamedMap | AutoMap) -> int:
+    """0 unless the map is a polynomial whose degree is settled."""
+    match feature_map:
+        case LinearMap():
+            return 1
+        case QuadraticMap():
+            return 2
+        case PolynomialMap(degree=int(degree)):
+            return degree
+    return 0
+
+
+def has_interactions(feature_map: NamedMap | AutoMap) -> bool:
+    return isinstance(feature_map, PolynomialMap) and feature_map.interactions
 
 
 class Polynomial(Term):
@@ -27,6 +44,15 @@ class Polynomial(Term):
     scaling: Scaling
     degree: int
     interactions: bool = False
+
+    @classmethod
+    def learn(cls, feature_map: NamedMap, schema: Schema, sales: Sales, options: EstimatorOptions) -> "Polynomial":
+        # Without an intercept to absorb the shift, centring would change the model.
+        scaling = Scaling.learn(sales, centred=options.intercept)
+        return cls(scaling=scaling, degree=degree_of(feature_map), interactions=has_interactions(feature_map))
+
+    def lowered(self, degree: int) -> "Polynomial":
+        return Polynomial(scaling=self.scaling, degree=degree, interactions=self.interactions)
 
     @property
     def width(self) -> int:
@@ -66,21 +92,22 @@ class Polynomial(Term):
             for monomial in self._index
         ]
 
-    def expansion(self) -> Iterator[tuple[int, int | None, Decimal]]:
+    def expansion(self) -> Iterator[tuple[int, int, Decimal]]:
         """Each column multiplied out into monomials of the raw features, to the decimal context's precision.
 
-        Yields (column, the raw monomial's column or None for the constant, coefficient).
+        Yields (column, raw monomial, coefficient), where 0 is the constant and the columns count from 1.
         """
         slopes = [1 / Decimal(scale) for scale in self.scaling.scales.tolist()]
         shifts = [-Decimal(centre) * slope for centre, slope in zip(self.scaling.centres.tolist(), slopes, strict=True)]
         expanded: dict[Monomial, dict[Monomial, Decimal]] = {(): {(): Decimal(1)}}
+        yield 0, 0, Decimal(1)
         for monomial, column in self._index.items():
             slot = monomial[-1]
             coefficients = expanded.setdefault(monomial, defaultdict(Decimal))
             for raw, coefficient in expanded[monomial[:-1]].items():
                 coefficients[raw] += coefficient * shifts[slot]
                 coefficients[*raw, slot] += coefficient * slopes[slot]
-            yield from ((column, self._index.get(raw), coefficient) for raw, coefficient in coefficients.items())
+            yield from ((column + 1, self._index.get(raw, -1) + 1, each) for raw, each in coefficients.items())
 
     @cached_property
     def _index(self) -> dict[Monomial, int]:

@@ -7,7 +7,9 @@ import numpy as np
 
 from ..data.features import Schema, name_ranks
 from ..data.sales import Inputs, Sales
+from ..errors import InvalidOption, quoted
 from ..frozen import Array, Floats
+from ..options import EstimatorOptions, ProjectionsMap
 from .base import Term
 from .scaling import Scaling, moments
 
@@ -31,13 +33,23 @@ class Projections(Term):
     offsets: Array  # (count,)
 
     @classmethod
-    def given(cls, sales: Sales, activation: Activation, vectors: Floats) -> "Projections":
+    def learn(
+        cls, feature_map: ProjectionsMap, schema: Schema, sales: Sales, options: EstimatorOptions
+    ) -> "Projections":
+        activation, vectors = feature_map.activation, feature_map.vectors
+        if vectors is None:
+            return cls._drawn(schema, sales, activation, feature_map.count or 0, options.seed)
+        if any(len(vector) != len(schema.numeric) for vector in vectors):
+            names = ", ".join(quoted(feature.name) for feature in schema.numeric[:20])
+            raise InvalidOption(
+                f"Each of the 'vectors' needs {len(schema.numeric)} numbers, one for each numeric feature: {names}."
+            )
         means, _ = moments(sales)
         raw = Scaling(means=means, centres=np.zeros_like(means), scales=np.ones_like(means))
-        return cls(activation=activation, scaling=raw, directions=vectors, offsets=np.zeros(len(vectors)))
+        return cls(activation=activation, scaling=raw, directions=np.array(vectors), offsets=np.zeros(len(vectors)))
 
     @classmethod
-    def drawn(cls, schema: Schema, sales: Sales, activation: Activation, count: int, seed: int) -> "Projections":
+    def _drawn(cls, schema: Schema, sales: Sales, activation: Activation, count: int, seed: int) -> "Projections":
         means, deviations = moments(sales)
         scaling = Scaling(means=means, centres=means, scales=np.where(deviations > 0, deviations, np.abs(means) + 1))
         dimensions = len(means)

@@ -6,10 +6,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from ..data.features import Schema
-from ..data.sales import Inputs
+from ..data.features import Feature, Schema, name_key
+from ..data.sales import Inputs, Sales
+from ..data.values import cells
+from ..errors import InvalidOption, quoted
 from ..frozen import Array, Floats, Integers
+from ..options import EstimatorOptions, SplineMap
 from .base import AdditiveTerm, ByFeature
+from .scaling import moments
 
 
 class _Pieces(NamedTuple):
@@ -30,6 +34,26 @@ class Splines(AdditiveTerm):
     degrees: tuple[int, ...]
     means: Array  # what an unknown value is taken as
     through_origin: bool = False
+
+    @classmethod
+    def learn(cls, feature_map: SplineMap, schema: Schema, sales: Sales, options: EstimatorOptions) -> "Splines":
+        count, named = (feature_map.knots, {}) if isinstance(feature_map.knots, int) else (0, feature_map.knots)
+        numeric = {name_key(feature.name) for feature in schema.numeric}
+        if strangers := [name for name in named if name_key(name) not in numeric]:
+            raise InvalidOption(f"'knots' names {quoted(strangers[0])}, which is not a numeric or date feature.")
+        given = {name_key(name): knots for name, knots in named.items()}
+        all_knots, degrees = [], []
+        for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
+            distinct = np.unique(values[~np.isnan(values)])
+            if len(distinct) < 2:
+                distinct = np.array([feature.low, feature.low + abs(feature.low) + 1])
+            # A feature with m values supports m − 1 columns at most.
+            degree = min(feature_map.degree, len(distinct) - 1)
+            knots = np.quantile(distinct, np.linspace(0, 1, min(count, len(distinct) - 1 - degree) + 2))
+            knots = np.append(knots, [_knot(knot, feature) for knot in given.get(name_key(feature.name), [])])
+            all_knots.append(np.unique(knots.clip(distinct[0], distinct[-1])))
+            degrees.append(degree)
+        return cls(knots=all_knots, degrees=degrees, means=moments(sales)[0], through_origin=not options.intercept)
 
     @property
     def width(self) -> int:
@@ -91,6 +115,21 @@ class Splines(AdditiveTerm):
             first_column += self._widths[slot]
         pieces = _Pieces(*(np.concatenate(arrays, axis=-1) for arrays in zip(*parts, strict=True)))
         return pieces._replace(coefficients=pieces.coefficients[: max(self.degrees) + 1])
+
+
+def _knot(given: float | str, feature: Feature) -> float:
+    knot = given
+    if isinstance(knot, str):
+        try:
+            knot = (cells.day_number if feature.type == "date" else cells.number)(knot, feature)
+        except ValueError as error:
+            raise InvalidOption(f"A knot of {quoted(feature.name)} cannot be read: {error}") from None
+    if not feature.low <= knot <= feature.high:
+        raise InvalidOption(
+            f"The knot {quoted(given)} is outside the data of {quoted(feature.name)}, which run from "
+            f"{feature.show(feature.low)} to {feature.show(feature.high)}. Move it inside, or leave it out."
+        )
+    return knot
 
 
 def _horner(coefficients: Floats, position: Floats) -> Floats:

@@ -5,9 +5,12 @@ from typing import Literal
 import numpy as np
 
 from ..data.features import Schema
-from ..data.sales import Inputs
+from ..data.sales import Inputs, Sales
 from ..frozen import Floats
 from .base import AdditiveTerm, ByFeature
+
+# With fewer gaps than this, a weight for "unknown" would hand those few sales' luck to every later null.
+_FEWEST_GAPS = 10
 
 
 class Unknown(AdditiveTerm):
@@ -15,6 +18,11 @@ class Unknown(AdditiveTerm):
 
     kind: Literal["unknown"] = "unknown"
     slots: tuple[int, ...]
+
+    @classmethod
+    def learn(cls, sales: Sales) -> "Unknown":
+        gaps = np.array([sales.weight[np.isnan(values)].sum() for values in sales.inputs.numbers])
+        return cls(slots=np.flatnonzero(gaps >= _FEWEST_GAPS).tolist())
 
     @property
     def width(self) -> int:

@@ -172,3 +172,25 @@ def test_target_transform_auto_finds_the_scale_on_which_the_target_is_linear(cur
 def test_a_log_target_refuses_a_zero_by_its_row():
     with pytest.raises(glr_model.GLRError, match="row 1"):
         glr_model.fit({"x": [1, 2, 3], "y": [5, 0, 9]}, target="y", feature_map="linear", target_transform="log")
+
+
+@pytest.mark.parametrize("ridge", [0, 2.0])
+def test_far_more_columns_than_rows_equal_the_kernel_form(ridge):
+    frame, vectors = houses(30), np.random.default_rng(0).normal(size=(600, 2)) * [0.003, 0.1]
+    asked = houses(30, seed=1).assign(town=frame.town)
+
+    def columns(rows):
+        return np.column_stack([np.cos(rows[["sqft", "age"]] @ vectors.T), dense(rows, ["town"])])
+
+    scaler = StandardScaler().fit(columns(frame))
+    h = scaler.transform(columns(frame))
+    inverse = np.linalg.pinv(h @ h.T + ridge * np.eye(30), rcond=1e-10)
+    weights = h.T @ inverse @ (frame.price - frame.price.mean())
+    feature_map = {"kind": "projections", "vectors": vectors.tolist()}
+    model = fit(frame, feature_map, features=["sqft", "age", "town"], ridge=ridge)
+    expected = scaler.transform(columns(asked)) @ weights + frame.price.mean()
+    assert model.predict(asked).value == pytest.approx(expected, rel=1e-9)
+    if ridge:
+        noise = np.square(frame.price - model.predict(frame).value).sum() / (29 - np.trace(h @ h.T @ inverse))
+        variances = noise * np.linalg.inv(h.T @ h + ridge * np.eye(h.shape[1])).diagonal() / scaler.var_
+        assert [each["std_error"] for each in model.weights()[1:601]] == pytest.approx(np.sqrt(variances[:600]))

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from ..fitting.folds import Plan
 from ..frozen import Floats
+from .folds import Plan
 
 
-class Jury:
-    """Pools the errors of all folds before judging them, so a fold may be a single row."""
+class PairedTest:
+    """Compares maps by their errors on the same sales. The folds are pooled first, so one may be a single row."""
 
     def __init__(self, plan: Plan) -> None:
         sales, tested = plan.sales, plan.tested

@@ -6,21 +6,18 @@ import numpy as np
 
 from ..data.sales import Sales, Training
 from ..errors import GLRError
-from ..fitting.folds import CELLS, Cells, Plan
-from ..fitting.textbook import on_fitted_scale
 from ..frozen import Floats
 from ..limits import Limits
-from ..options import EstimatorOptions, LinearMap, NamedMap, PolynomialMap, QuadraticMap
+from ..options import EstimatorOptions, NamedMap
 from ..pricing.estimator import LARGEST_LOG
+from ..solve.all_degrees import AllDegrees
 from ..solve.design import Design
-from .nested import Nested
-from .stack import Stack
-from .summaries import CellSummaries
+from ..solve.subsets import Subsets
+from ..solve.weights import Weights
+from ..terms.polynomial import degree_of
+from .cross_validation import BLOCK_ROWS, Estimates
+from .folds import CELLS, Cells, Plan
 
-# From some sales to each refit's and member's estimate of their mean, in the target's unit: (refits, members, n).
-Estimates = Callable[[Sales], Floats]
-
-BLOCK_ROWS = 2048
 # A resample costs about width³. Wide maps average over so many weights that they need few resamples.
 _RESAMPLING_EFFORT = 2.5e8
 
@@ -38,23 +35,20 @@ class Family:
         limits: Limits,
     ) -> None:
         self.maps, self._plan, self._log_target = maps, plan, log_target
-        self._sales = on_fitted_scale(training.sales, log_target)
-        top = max(maps, key=lambda each: degree_of(each) or 0)
-        design = Design.learn(
-            training.schema, self._sales, top, intercept=options.intercept, seed=options.seed, limits=limits
-        )
-        self.summaries = CellSummaries(design, self._sales, plan)
-        self.nested = Nested(design, [degree_of(each) for each in maps], self.summaries.of(plan.everything))
+        self._sales = training.sales.on_scale(log_target)
+        design = Design.learn(training.schema, self._sales, max(maps, key=degree_of), options, limits)
+        self.subsets = Subsets(design, self._sales, plan.cell, plan.bundles)
+        self.solver = AllDegrees(design, list(map(degree_of, maps)), self.subsets.summary(plan.everything))
         self.ridges = [0.0 if options.ridge == "auto" else options.ridge or 0.0] * len(maps)
         self.resamples = int(np.clip(_RESAMPLING_EFFORT / (design.width + 1) ** 3, 2, CELLS))
         levels = sum(len(feature.levels) for feature in training.schema.categorical)
-        self.n_weights = [options.intercept + member.numeric_width + levels for member in self.nested.members]
+        self.n_weights = [options.intercept + member.numeric_width + levels for member in self.solver.members]
 
     def refit(self, trains: list[Cells]) -> Estimates:
-        stack = Stack.join([self.nested.fit(self.summaries.of(cells), self.ridges) for cells in trains])
+        weights = Weights.join([self.solver.fit(self.subsets.summary(cells), self.ridges) for cells in trains])
 
         def fitted(sales: Sales) -> Floats:
-            return stack(sales).reshape(len(trains), len(self.maps), len(sales))
+            return weights(sales).reshape(len(trains), len(self.maps), len(sales))
 
         if not self._log_target:
             return fitted
@@ -74,22 +68,11 @@ class Family:
         return sums / totals
 
 
-def degree_of(feature_map: NamedMap) -> int | None:
-    match feature_map:
-        case LinearMap():
-            return 1
-        case QuadraticMap():
-            return 2
-        case PolynomialMap(degree=int(degree)):
-            return degree
-    return None
-
-
 def largest_family(
     maps: list[NamedMap], make: Callable[[list[NamedMap]], Family]
 ) -> Iterator[Family | tuple[NamedMap, GLRError]]:
     """The highest degrees that are too wide or that overflow, each with its error; then the family of the rest."""
-    maps = sorted(maps, key=lambda each: degree_of(each) or 0)
+    maps = sorted(maps, key=degree_of)
     while maps:
         try:
             family = make(list(maps))

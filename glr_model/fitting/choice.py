@@ -5,17 +5,15 @@ from functools import cache
 import numpy as np
 
 from ..data.sales import Training
-from ..fitting.folds import FOLDS, Plan
 from ..limits import Limits
 from ..options import EstimatorOptions, NamedMap, PolynomialMap
 from ..solve.design import Design
 from ..solve.least_squares import solve
 from ..solve.summary import Summary
+from .cross_validation import cross_validate
 from .family import Family, largest_family
-from .scoring import cross_validate
-from .selection import Jury
-from .stack import Stack
-from .summaries import some_columns
+from .folds import FOLDS, Plan
+from .selection import PairedTest
 
 DEGREES = range(1, 11)
 # Powers of ten, of λ over the number of sales: first these, then ever smaller steps from the best so far.
@@ -33,26 +31,26 @@ def choose(
     maps = [feature_map]
     if isinstance(feature_map, PolynomialMap) and feature_map.degree == "auto":
         maps = [PolynomialMap(degree=degree, interactions=feature_map.interactions) for degree in DEGREES]
-    plan = Plan.random(training.sales, options.seed, FOLDS)
-    if len(plan.folds) < 3:
+    if (len(maps) == 1 and options.ridge != "auto") or training.sales.unit.max() < 2:
         return maps[0], 0.0 if options.ridge == "auto" else options.ridge or 0.0, None
 
+    plan = Plan.random(training.sales, options.seed, FOLDS)
     *_, family = largest_family(maps, lambda some: Family(training, plan, some, log_target, options, limits))
     if not isinstance(family, Family):
         raise family[1]
     if options.ridge == "auto":
-        folds = [(family.summaries.of(fold.train), family.summaries.of(fold.test)) for fold in plan.folds]
+        folds = [(family.subsets.summary(fold.train), family.subsets.summary(fold.test)) for fold in plan.folds]
         family.ridges = [
-            _best_ridge(member, [(some_columns(train, columns), some_columns(test, columns)) for train, test in folds])
-            for member, columns in zip(family.nested.members, family.nested.columns, strict=True)
+            _best_ridge(member, [(train.of_columns(columns), test.of_columns(columns)) for train, test in folds])
+            for member, columns in zip(family.solver.members, family.solver.columns, strict=True)
         ]
     best = 0
     if len(family.maps) > 1:
-        errors = cross_validate(family, plan, resamples=0)[0]
+        errors = cross_validate(family.refit, plan, resamples=0)[0]
         if finite := {index: each for index, each in enumerate(errors) if np.isfinite(each.sum())}:
-            best = Jury(plan).best(finite, dict(enumerate(family.n_weights)))
-    whole = some_columns(family.summaries.of(plan.everything), family.nested.columns[best])
-    return family.maps[best], family.ridges[best], None if training.shards else (family.nested.members[best], whole)
+            best = PairedTest(plan).best(finite, dict(enumerate(family.n_weights)))
+    whole = family.subsets.summary(plan.everything).of_columns(family.solver.columns[best])
+    return family.maps[best], family.ridges[best], None if training.shards else (family.solver.members[best], whole)
 
 
 def _best_ridge(design: Design, folds: list[tuple[Summary, Summary]]) -> float:
@@ -62,11 +60,8 @@ def _best_ridge(design: Design, folds: list[tuple[Summary, Summary]]) -> float:
     @cache
     @np.errstate(over="ignore", invalid="ignore")
     def error(power: float) -> float:
-        squares = 0.0
-        for train, test in folds:
-            solution = solve(design, train, total * 10**power)
-            stack = Stack.of(design, solution.summary, solution.dense[None], solution.intercepts[None])
-            squares += stack.squared_error(test)[0]
+        ridge = total * 10**power
+        squares = sum(solve(design, train, ridge).weights.squared_error(test)[0] for train, test in folds)
         return squares if np.isfinite(squares) else np.inf
 
     def least(powers: tuple[float, ...]) -> float:

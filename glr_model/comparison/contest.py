@@ -7,13 +7,14 @@ import numpy as np
 
 from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
+from ..fitting.cross_validation import Refit, cross_validate, mean_error
+from ..fitting.family import Family, largest_family
 from ..fitting.folds import Plan
 from ..limits import Limits
 from ..options import AutoMap, CompareOptions, EstimatorOptions, FitOptions, NamedMap, PolynomialMap
-from ..progress import Progress
-from .family import Family, degree_of, largest_family
-from .learners import Learner, in_five_refits
-from .scoring import Outcome, Refitter, cross_validate, mean_error
+from ..progress import Progress, within
+from ..terms.polynomial import degree_of, has_interactions
+from .learners import Learner, Outcome, in_five_refits
 
 Map = NamedMap | AutoMap
 
@@ -24,7 +25,7 @@ _AUTO_EFFORT = 100
 
 
 @dataclass(frozen=True)
-class Trial:
+class Contest:
     training: Training
     plan: Plan
     options: CompareOptions
@@ -40,12 +41,12 @@ class Trial:
         results: dict[str, Outcome | GLRError] = {}
         for batch, start, stop in zip(batches.values(), edges, edges[1:], strict=False):
             progress(float(start), f"Refitting {batch[0].kind!r}")
-            for each, result in self._outcomes(batch, _within(progress, start, stop)):
+            for each, result in self._outcomes(batch, within(progress, start, stop)):
                 results[repr(each)] = _checked(result)
         return [results[repr(each)] for each in maps]
 
-    def refitter(self, feature_map: NamedMap) -> Refitter:
-        return self._family([feature_map]) if self._is_fixed(feature_map) else self._learner(feature_map)
+    def refit(self, feature_map: NamedMap) -> Refit:
+        return (self._family([feature_map]) if self._is_fixed(feature_map) else self._learner(feature_map)).refit
 
     def _outcomes(self, batch: list[Map], progress: Progress) -> Iterator[tuple[Map, Outcome | GLRError]]:
         if not (fixed := [each for each in batch if not isinstance(each, AutoMap) and self._is_fixed(each)]):
@@ -62,7 +63,7 @@ class Trial:
     def _together(self, family: Family) -> list[Outcome]:
         plan = self.plan
         errors, variances = cross_validate(
-            family, plan, family.resamples, np.array(family.n_weights) * (not self.options.ridge)
+            family.refit, plan, family.resamples, np.array(family.n_weights) * (not self.options.ridge)
         )
         train = mean_error(family.refit([plan.everything]), plan, np.arange(len(plan.sales)))
         return list(map(Outcome, family.n_weights, errors, variances.tolist(), train.tolist()))
@@ -74,7 +75,7 @@ class Trial:
             return in_five_refits(learner, progress)
         estimator = learner.fit(rows := np.arange(len(plan.sales)))
         train = np.average(learner.squared_errors(estimator, rows), weights=plan.sales.weight)
-        errors, variances = cross_validate(learner, plan, _FEWEST_RESAMPLES)
+        errors, variances = cross_validate(learner.refit, plan, _FEWEST_RESAMPLES)
         return Outcome(learner.n_weights(estimator), errors[0], float(variances[0]), float(train))
 
     def _is_fixed(self, feature_map: NamedMap) -> bool:
@@ -86,9 +87,9 @@ class Trial:
 
     def _kinship(self, feature_map: Map) -> object:
         """Equal for maps that can be one `Family`."""
-        if isinstance(feature_map, AutoMap) or not self._is_fixed(feature_map) or degree_of(feature_map) is None:
+        if isinstance(feature_map, AutoMap) or not self._is_fixed(feature_map) or not degree_of(feature_map):
             return repr(feature_map)
-        return isinstance(feature_map, PolynomialMap) and feature_map.interactions
+        return has_interactions(feature_map)
 
     def _family(self, maps: list[NamedMap]) -> Family:
         log_target = self.options.target_transform == "log"
@@ -97,10 +98,6 @@ class Trial:
     def _learner(self, feature_map: Map) -> Learner:
         shared = {name: getattr(self.options, name) for name in EstimatorOptions.model_fields}
         return Learner(self.training, self.plan, FitOptions(feature_map=feature_map, **shared), self.limits)
-
-
-def _within(progress: Progress, start: float, stop: float) -> Progress:
-    return lambda share, step: progress(float(start + share * (stop - start)), step)
 
 
 @np.errstate(over="ignore")

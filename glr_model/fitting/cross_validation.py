@@ -1,44 +1,33 @@
 """Testing refits on the sales that they did not see."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
 from functools import partial
-from typing import Protocol
 
 import numpy as np
 
-from ..fitting.folds import Cells, Fold, Plan
+from ..data.sales import Sales
 from ..frozen import Floats, Integers
 from ..parallel import in_order
-from .family import BLOCK_ROWS, Estimates
+from .folds import Cells, Fold, Plan
 
+# From some sales to each refit's and member's estimate of their mean, in the target's unit: (refits, members, n).
+Estimates = Callable[[Sales], Floats]
+# Fits one map, or several together, on each of these sets of cells.
+Refit = Callable[[list[Cells]], Estimates]
+
+BLOCK_ROWS = 2048
 # Below this many rows, starting the workers takes longer than the work.
 _FEWEST_ROWS_FOR_WORKERS = 2000
 
 
-class Refitter(Protocol):
-    def refit(self, trains: list[Cells]) -> Estimates: ...
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """All that is measured of one candidate."""
-
-    n_weights: int
-    errors: Floats  # the squared held-out error of each of `Plan.tested`
-    variance: float
-    train_mse: float
-
-
-def cross_validate(
-    refitter: Refitter, plan: Plan, resamples: int, n_weights: Floats | float = 0.0
-) -> tuple[Floats, Floats]:
+def cross_validate(refit: Refit, plan: Plan, resamples: int, n_weights: Floats | float = 0.0) -> tuple[Floats, Floats]:
     """Each member's squared error at each of `plan.tested`, and the variance of its estimates.
 
     `n_weights` counts only weights that no penalty holds back.
     """
     spread_out = in_order if len(plan.sales) >= _FEWEST_ROWS_FOR_WORKERS else map
     errors, variance = np.empty((0, 0)), np.zeros(1)
-    for rows, squares, variances in spread_out(partial(_test, refitter, plan, resamples, n_weights), plan.folds):
+    for rows, squares, variances in spread_out(partial(_test, refit, plan, resamples, n_weights), plan.folds):
         if not errors.size:
             errors = np.empty((len(squares), len(plan.tested)))
         errors[:, plan.tested.searchsorted(rows)] = squares
@@ -66,10 +55,10 @@ def to_fresh_variance(sample: float, pool: float, whole: float, n_weights: Float
 
 @np.errstate(over="ignore", invalid="ignore")
 def _test(
-    refitter: Refitter, plan: Plan, resamples: int, n_weights: Floats | float, fold: Fold
+    refit: Refit, plan: Plan, resamples: int, n_weights: Floats | float, fold: Fold
 ) -> tuple[Integers, Floats, Floats]:
     samples, rows = fold.resamples(resamples), plan.rows(fold.test)
-    estimates = refitter.refit([fold.train, *samples])
+    estimates = refit([fold.train, *samples])
     pool, whole = plan.units(fold.train), int(plan.sales.unit.max()) + 1
     factors = [to_fresh_variance(plan.units(sample), pool, whole, n_weights) / len(samples) for sample in samples]
     squares, variances = [], np.zeros(1)

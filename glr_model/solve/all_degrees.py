@@ -11,18 +11,18 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ..frozen import Floats, Integers, Mask
-from ..solve.design import Design
-from ..solve.least_squares import RANK_TOLERANCE, solve
-from ..solve.summary import Summary, triangle, without_blanks
 from ..terms import Polynomial
-from .stack import Stack
-from .summaries import some_columns
+from .design import Design
+from .factorisation import RANK_TOLERANCE, triangle
+from .least_squares import solve
+from .summary import Summary, without_blanks
+from .weights import Weights
 
 
-class Nested:
-    """The members of `design` with these `degrees`. None stands for the design itself, whatever its map."""
+class AllDegrees:
+    """The members of `design` with these `degrees`. A map that is no polynomial has itself as its one member."""
 
-    def __init__(self, design: Design, degrees: list[int | None], whole: Summary) -> None:
+    def __init__(self, design: Design, degrees: list[int], whole: Summary) -> None:
         self.design = design
         self.members = [_lowered(design, degree) for degree in degrees]
         expansion = design.terms[0].width if design.terms else 0
@@ -33,7 +33,7 @@ class Nested:
         # How many of the needed numeric columns each member has.
         self._lengths = ((self._needed >= expansion) | (self._needed < self._widths[:, None])).sum(axis=1)
 
-    def fit(self, summary: Summary, ridges: list[float]) -> Stack:
+    def fit(self, summary: Summary, ridges: list[float]) -> Weights:
         summary = without_blanks(self.design, summary)
         dense, solved = np.zeros((len(self.members), self.design.width)), np.zeros(len(self.members), dtype=bool)
         if self.design.intercept and not any(ridges):
@@ -42,18 +42,17 @@ class Nested:
         intercepts = summary.means[-1] - dense @ summary.means[:-1]
         for index in np.flatnonzero(~solved):
             columns = self.columns[index]
-            solution = solve(self.members[index], some_columns(summary, columns), ridges[index])
+            solution = solve(self.members[index], summary.of_columns(columns), ridges[index])
             dense[index, columns[:-1]], intercepts[index] = solution.dense, solution.intercepts
-        return Stack.of(self.design, summary, dense, intercepts)
+        return Weights.of(self.design, summary, dense, intercepts)
 
     def _all_at_once(self, summary: Summary) -> tuple[Integers, Floats, Mask]:
         """Some columns, the weights on them of the members that this solves, and which members those are."""
-        sizes = _sizes(summary)
         # One level of each category is implied by the others, and a level with no rows has no weight.
-        levels = [span.start + np.flatnonzero(sizes[span])[1:] for span in self.design.indicators.values()]
+        levels = [span.start + np.flatnonzero(summary.centre[span])[1:] for span in self.design.indicators.values()]
         order = np.concatenate([*levels, self._needed])
         lengths = self._lengths + len(order) - len(self._needed)
-        sizes = np.where(sizes > 0, sizes, 1.0)[order]
+        sizes = summary.sizes[order] * np.sqrt(summary.total)
         reduced = triangle(np.asfortranarray(summary.root[:, np.append(order, -1)] / np.append(sizes, 1.0)))
         pivots = np.abs(reduced.diagonal()[: len(order)])
         count = int(np.argmin(np.append(pivots > RANK_TOLERANCE, False)))
@@ -65,16 +64,10 @@ class Nested:
         return order[:count], running[:, lengths[solved] - 1].T / sizes[:count], solved
 
 
-def _lowered(design: Design, degree: int | None) -> Design:
-    if degree is None or not design.terms or not isinstance(top := design.terms[0], Polynomial):
-        return design
-    lower = Polynomial(scaling=top.scaling, degree=degree, interactions=top.interactions)
-    return replace(design, terms=(lower, *design.terms[1:]))
-
-
-def _sizes(summary: Summary) -> Floats:
-    """Each column's Euclidean length."""
-    return np.sqrt(np.square(summary.root).sum(axis=0) + np.square(summary.means) @ summary.counts)
+def _lowered(design: Design, degree: int) -> Design:
+    if design.terms and isinstance(top := design.terms[0], Polynomial):
+        return replace(design, terms=(top.lowered(degree), *design.terms[1:]))
+    return design
 
 
 def _independent(whole: Summary, columns: Integers) -> Integers:
@@ -82,10 +75,8 @@ def _independent(whole: Summary, columns: Integers) -> Integers:
 
     The rest, such as the square of a yes/no number, can change no estimate of any row in it.
     """
-    centre = whole.means @ whole.counts / whole.counts.sum()
-    between = (whole.means - centre[:, None]) * np.sqrt(whole.counts)
-    sizes = _sizes(whole)
-    spread = np.hstack([whole.root.T, between])[columns] / np.where(sizes > 0, sizes, 1.0)[columns, None]
+    between = (whole.means - whole.centre[:, None]) * np.sqrt(whole.counts)
+    spread = np.hstack([whole.root.T, between])[columns] / (whole.sizes[columns, None] * np.sqrt(whole.total))
     vectors = triangle(spread.T).T if len(columns) else spread
     kept: list[int] = []
     for column, vector in zip(columns.tolist(), vectors, strict=True):
