@@ -13,10 +13,12 @@ from .errors import ModelDamaged
 from .options import checked_name
 from .replies import ModelCard, Models, ModelSummary, Weights
 from .settings import Settings
-from .storage.cache import ModelCache, open_own_file
+from .storage.cache import ModelCache
 from .storage.change_stamp import ChangeStamp
+from .storage.check import StoreCheck, check_store
+from .storage.history import Record
 from .storage.keys import stored_key
-from .storage.registry import Record, Registry
+from .storage.registry import Registry, open_own_file
 from .storage.store import Store
 from .table_operations import Document, Given, TableOperations, Trained
 
@@ -44,16 +46,22 @@ class Operations(TableOperations):
         return self._add(checked_name(name), file, Model.from_bytes(file, limits=self.limits), promote)
 
     def promote(self, name: str, version: int) -> ModelCard:
-        # Loaded first, so that a damaged version never goes live.
-        loaded, _ = self.cache.fetch(name, version)
+        # From the store and not the cache, so that a damaged version never goes live.
+        record = self._registry.record(name)
+        file, model = self._registry.load(record, record.resolve(version))
         record = self._registry.promote(name, version)
         self._change_stamp.renew()
-        return _card(record, version, loaded.model)
+        self.cache.hold(record, version, file, model)
+        return _card(record, version, model)
 
     def delete(self, name: str, version: int | None = None) -> None:
         """Here a `version` of None is the whole model."""
         self._registry.delete(name, version)
         self._change_stamp.renew()
+
+    def check(self, *, repair: bool = False) -> StoreCheck:
+        """Verifies every record and model file. With `repair`, mends what it finds."""
+        return check_store(self._registry, repair=repair)
 
     def models(self) -> Models:
         summaries: list[ModelSummary] = []

@@ -24,6 +24,7 @@ COMMANDS = {
     "delete": ("models", "Delete a model, or one of its versions."),
     "export": ("models", "Write a model's file."),
     "import": ("models", "Store a model file as a new version."),
+    "check": ("check", "Verify the store, or repair it."),
 }
 DEFAULT_PLOT = "comparison.png"
 

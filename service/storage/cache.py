@@ -5,22 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from time import monotonic
 
-from glr_model.errors import GLRError, InvalidModelFile
-from glr_model.limits import Limits
+from glr_model.errors import GLRError
 from glr_model.model.model import Model
 
 from ..errors import ModelDamaged, StoreUnavailable
 from ..heap import give_back_memory
 from .change_stamp import ChangeStamp
-from .registry import Record, Registry
+from .history import Record
+from .registry import Registry
+from .registry import open_own_file as open_own_file
 
 SPARE_VERSIONS = 4
-# The limits are for what users send. Lowering one must not lock away a model that is already stored.
-_OWN_FILES = Limits(max_bytes=2**62)
-
-
-def open_own_file(file: bytes) -> Model:
-    return Model.from_bytes(file, limits=_OWN_FILES)
 
 
 @dataclass
@@ -84,7 +79,7 @@ class ModelCache:
             return loaded, record
 
     def hold(self, record: Record, version: int, file: bytes, model: Model) -> None:
-        """Keeps a version that was just stored, so that its first request need not load it."""
+        """Keeps a version that was just stored or checked, so that its first request need not load it."""
         loaded = Loaded(record.model, version, record.files[version], file, model, monotonic())
         with self._lock_for(record.model):
             # Under no stamp, since a newer record may exist already: the first request checks.
@@ -116,18 +111,12 @@ class ModelCache:
         loaded = self._loaded.get((name, version))
         if loaded is not None and loaded.file_id == file_id:
             return loaded
-        file = self._registry.file(record, version)
-        if file is None:
+        try:
+            return Loaded(name, version, file_id, *self._registry.load(record, version))
+        except ModelDamaged:
             # It may have been deleted since the record was read.
             self._registry.record(name).resolve(version)
-        try:
-            model = open_own_file(file or b"")
-        except InvalidModelFile as error:
-            raise ModelDamaged(
-                f"The stored file of version {version} of {name!r} cannot be loaded. Promote another version, "
-                f"fit again, or restore it from a backup. {'It is missing.' if file is None else error}"
-            ) from None
-        return Loaded(name, version, file_id, file or b"", model)
+            raise
 
     def _adopt(self, record: Record, stamp: bytes, loaded: Loaded | None = None) -> None:
         with self._changing:

@@ -1,7 +1,6 @@
 """Named bytes in a local folder or an S3 bucket. A write is whole or absent, and durable once it returns."""
 
 import errno
-import os
 import re
 import secrets
 import time
@@ -13,11 +12,21 @@ from pathlib import Path
 from obstore.exceptions import AlreadyExistsError, BaseError, GenericError
 from obstore.store import LocalStore, S3Store
 
+from glr_model.data.s3 import open_bucket
+
 from ..errors import InvalidSetting, StoreFull, StoreUnavailable
 from ..logs import log
+from .disk import make_folder, write_file
 
 STAGING = "staging"
+_ATTEMPTS = 8
 _RESEND_SECONDS = 0.25
+# The client's default is to retry for minutes, and a caller would rather have a prompt refusal.
+_RETRIES = {
+    "max_retries": 3,
+    "retry_timeout": timedelta(seconds=5),
+    "backoff": {"init_backoff": timedelta(seconds=0.05), "max_backoff": timedelta(seconds=1), "base": 2},
+}
 
 
 class Store:
@@ -25,15 +34,16 @@ class Store:
 
     def __init__(self, location: str) -> None:
         self._folder: Path | None = None
+        self._has_conditional_writes = False
         self._objects: LocalStore | S3Store
         try:
             if location.startswith("s3://"):
-                self._objects = _bucket(location)
+                self._objects = open_bucket(location, _RETRIES, connect_timeout="2s", read_timeout="10s")
             elif re.match(r"\w+://", location):
                 raise ValueError("it is neither a folder nor an s3:// address")
             else:
                 self._folder = Path(location).expanduser().resolve()
-                _make_folder(self._folder)
+                make_folder(self._folder)
                 self._objects = LocalStore(self._folder)
         except (OSError, ValueError, BaseError) as error:
             raise InvalidSetting(
@@ -48,14 +58,43 @@ class Store:
                 return None
 
     def write(self, key: str, data: bytes) -> None:
-        self._put(key, data, replace=True)
+        with self._reporting("written"):
+            self._put(key, data, replace=True)
 
     def create(self, key: str, data: bytes, *, secret: bool = False) -> bool:
         """Writes unless the key is taken. Of any number of racing callers, exactly one gets True."""
-        if self._put(key, data, replace=False, secret=secret):
-            return True
-        # A write whose acknowledgement was lost is retried, and then collides with itself.
-        return self.read(key) == data
+        deadline = time.monotonic() + _RESEND_SECONDS
+        for attempt in range(_ATTEMPTS):
+            with self._reporting("written"):
+                try:
+                    if self._put(key, data, replace=False, secret=secret):
+                        return True
+                    # A write whose acknowledgement was lost is sent again, and then collides with itself.
+                    if (stored := self.read(key)) is not None:
+                        return stored == data
+                    # Nothing is there, so this was S3's 409: another write was under way, and may yet fail.
+                except GenericError:
+                    # obstore does not retry a conditional write on a connection that the server has just closed.
+                    if time.monotonic() > deadline:
+                        raise
+            time.sleep(0.01 * 2**attempt)
+        raise StoreUnavailable("The store cannot be written (writes keep conflicting). Try again.")
+
+    def require_conditional_writes(self) -> None:
+        """Where `create` overwrites, two writers would both be told that theirs is the next version."""
+        if self._folder is not None or self._has_conditional_writes:
+            return
+        key = _draft_key()
+        self.create(key, b"first")
+        overwrites = self.create(key, b"second")
+        with suppress(StoreUnavailable):
+            self.delete(key)
+        if overwrites:
+            raise InvalidSetting(
+                "The store's bucket ignores If-None-Match on a PUT, so versions could be lost. "
+                "Set GLR_STORE to a folder, or to a bucket with conditional writes."
+            )
+        self._has_conditional_writes = True
 
     def delete(self, key: str) -> None:
         with self._reporting("written"), suppress(FileNotFoundError):
@@ -76,23 +115,16 @@ class Store:
         self.folders("keys")
 
     def _put(self, key: str, data: bytes, *, replace: bool, secret: bool = False) -> bool:
-        with self._reporting("written"):
-            if self._folder is not None:
-                return _write_file(self._folder, key, data, replace, 0o600 if secret else 0o666)
-            # obstore does not retry a conditional write on a connection that the server has just closed.
-            # `create` knows its own write again, so here it is safe to.
-            deadline = time.monotonic() + _RESEND_SECONDS
-            while True:
-                try:
-                    self._objects.put(key, data, mode="overwrite" if replace else "create", use_multipart=False)
-                except AlreadyExistsError:
-                    return False
-                except GenericError:
-                    if replace or time.monotonic() > deadline:
-                        raise
-                    time.sleep(_RESEND_SECONDS / 20)
-                else:
-                    return True
+        if self._folder is not None:
+            draft, permissions = self._folder / _draft_key(), 0o600 if secret else 0o666
+            return write_file(self._folder / key, data, draft=draft, replace=replace, permissions=permissions)
+        try:
+            self._objects.put(key, data, mode="overwrite" if replace else "create", use_multipart=False)
+        except AlreadyExistsError:
+            if replace:
+                raise
+            return False
+        return True
 
     @contextmanager
     def _reporting(self, action: str) -> Iterator[None]:
@@ -113,65 +145,8 @@ class Store:
             ) from error
 
 
-def _bucket(url: str) -> S3Store:
-    """Credentials, region and endpoint come from the usual AWS_* variables."""
-    # The client's default is to retry for minutes, and a caller would rather have a prompt refusal.
-    return S3Store.from_url(
-        url,
-        client_options={
-            "connect_timeout": timedelta(seconds=2),
-            "read_timeout": timedelta(seconds=10),
-            # Given any of these options, obstore no longer reads this one's variable itself.
-            "allow_http": os.environ.get("AWS_ALLOW_HTTP", "").lower() in ("true", "1"),
-        },
-        retry_config={
-            "max_retries": 3,
-            "retry_timeout": timedelta(seconds=5),
-            "backoff": {
-                "init_backoff": timedelta(seconds=0.05),
-                "max_backoff": timedelta(seconds=1),
-                "base": 2,
-            },
-        },
-    )
-
-
-def _write_file(root: Path, key: str, data: bytes, replace: bool, permissions: int) -> bool:
-    """obstore does not fsync, so after a power cut its file could exist and be empty."""
-    staged, path = root / STAGING / secrets.token_hex(16), root / key
-    _make_folder(staged.parent)
-    _make_folder(path.parent)
-    try:
-        with open(staged, "xb", opener=lambda name, flags: os.open(name, flags, permissions)) as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if replace:
-            staged.replace(path)
-        else:
-            path.hardlink_to(staged)
-    except FileExistsError:
-        return False
-    finally:
-        staged.unlink(missing_ok=True)
-    _sync_folder(path.parent)
-    return True
-
-
-def _make_folder(folder: Path) -> None:
-    if not folder.is_dir():
-        _make_folder(folder.parent)
-        folder.mkdir(exist_ok=True)
-        _sync_folder(folder.parent)
-
-
-def _sync_folder(folder: Path) -> None:
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+def _draft_key() -> str:
+    return f"{STAGING}/{secrets.token_hex(16)}"
 
 
 def _first_line(error: Exception) -> str:

@@ -17,6 +17,8 @@ from obstore.store import S3Store
 import glr_model
 from tests.service.servers import SALES, SLOW_FIT, Minio, Server, as_csv, eventually, refusal
 
+NO_METADATA = {"AWS_EC2_METADATA_DISABLED": "true"}
+
 
 @pytest.fixture(scope="module")
 def s3(tmp_path_factory):
@@ -85,18 +87,52 @@ def test_loaded_models_outlast_the_store(replicas, s3, model_file):
     eventually(lambda: second.predict("lasting").json()["version"] == 2, seconds=5)
 
 
-@pytest.mark.parametrize("address", ["sales", "sales/*"])
-def test_files_on_s3_are_streamed_into_a_fit(s3, tmp_path, address):
+@pytest.mark.parametrize("keys_in", ["variables", "a profile"])
+def test_files_on_s3_are_streamed_into_a_fit(s3, tmp_path, keys_in):
+    environment = s3.environment | NO_METADATA | {"HOME": str(tmp_path)}
+    if keys_in == "a profile":
+        keys = [f"{name.lower()}={environment.pop(name)}" for name in ("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY")]
+        (tmp_path / ".aws").mkdir()
+        (tmp_path / ".aws/credentials").write_text("\n".join(["[default]", *keys]))
     bucket = S3Store("models", client_options={"allow_http": True}, config=_client_settings(s3))
     frame, parquet = pl.DataFrame(SALES), io.BytesIO()
     frame[:120].write_parquet(parquet)
     bucket.put("sales/a.parquet", parquet.getvalue())
     bucket.put("sales/b.csv", frame[120:].write_csv().encode())
     bucket.put("sales-of-cars/c.csv", b"wheels,price\n4,9000\n")
-    command = [Path(sys.executable).with_name("glr"), "fit", f"s3://models/{address}", "--target=price", "--json"]
-    printed = subprocess.check_output([*command, "--feature-map=linear"], cwd=tmp_path, env=s3.environment)
+    command = [Path(sys.executable).with_name("glr"), "fit", "s3://models/sales", "--target=price", "--json"]
+    printed = subprocess.check_output([*command, "--feature-map=linear"], cwd=tmp_path, env=environment)
     whole = glr_model.fit(SALES, target="price", feature_map="linear")
     assert json.loads(printed)["train"] == pytest.approx(whole.card["train"])
+
+
+@pytest.mark.parametrize(
+    ("address", "rows"),
+    [
+        ("/*.csv", 3),
+        ("/**/*.csv", 3 + 6 + 12),
+        ("/*/*.csv", 6),
+        ("/**", 3 + 6 + 12 + 48),
+        ("", 3 + 6 + 12 + 48),
+        ("/", 3 + 6 + 12 + 48),
+        ("/old/part-00000", 48),
+        ("/_temporary/*", 24),
+        ("/_*/?.csv", 24),
+    ],
+)
+def test_an_address_takes_the_same_files_on_s3_as_on_disk(s3, tmp_path, monkeypatch, address, rows):
+    bucket = S3Store("models", client_options={"allow_http": True}, config=_client_settings(s3))
+    names = ["a.csv", "old/a.csv", "old/er/a.csv", "_temporary/a.csv", "old/part-00000", ".a.csv"]
+    for power, name in enumerate(names):
+        data = pl.DataFrame(SALES)[: 3 * 2**power].write_csv().encode()
+        bucket.put(f"tree/{name}", data)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(data)
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        monkeypatch.delenv(name)
+    for name, value in (s3.environment | NO_METADATA).items():
+        monkeypatch.setenv(name, value)
+    assert [glr_model.inspect(f"{root}{address}")["n_rows"] for root in (tmp_path, "s3://models/tree")] == [rows] * 2
 
 
 def _client_settings(s3):

@@ -12,6 +12,7 @@ from service.errors import InvalidSetting, ModelDamaged, StoreFull, StoreUnavail
 from service.operations import Operations
 from service.settings import Settings
 from service.storage.cache import SPARE_VERSIONS
+from service.storage.store import Store
 from tests.service.servers import HOUSE, SALES
 
 
@@ -39,8 +40,17 @@ def test_a_version_is_on_disk_before_it_is_acknowledged(store, model_file, monke
     monkeypatch.setattr(os, "fsync", lambda file: (synced.append(os.fstat(file).st_ino), fsync(file)))
     opened(store).add("safe", model_file)
     assert {path.stat().st_ino for path in [store, store / "models", *store.glob("models/**/*")]} <= set(synced)
-    file, record = (next(store.glob(f"models/safe/{folder}/*")).stat().st_ino for folder in ("files", "records"))
+    file, record = (max(store.glob(f"models/safe/{folder}/*")).stat().st_ino for folder in ("files", "records"))
     assert synced.index(file) < synced.index(record)
+
+
+def test_macos_is_asked_to_empty_the_drives_cache(store, monkeypatch):
+    flushed = []
+    monkeypatch.setattr("sys.platform", "darwin")
+    monkeypatch.setattr("fcntl.F_FULLFSYNC", 51, raising=False)
+    monkeypatch.setattr("fcntl.fcntl", lambda file, command: flushed.append((os.fstat(file).st_ino, command)))
+    Store(str(store)).write("record", b"first")
+    assert {(path.stat().st_ino, 51) for path in (store, store / "record")} <= set(flushed)
 
 
 @pytest.mark.parametrize("writes_that_fit", [0, 1])
@@ -78,9 +88,10 @@ def test_a_damaged_file_spares_the_rest_and_cannot_go_live(store, model_file, da
 def test_a_damaged_record_spares_the_other_models(store, model_file):
     for name in ("hurt", "hurt", "well"):
         opened(store).add(name, model_file)
-    max(store.glob("models/hurt/records/*")).write_text("{")
+    for path in store.glob("models/hurt/records/*2.*"):
+        path.write_text("{")
     operations = opened(store)
-    with pytest.raises(ModelDamaged, match="backup"):
+    with pytest.raises(ModelDamaged, match="glr check"):
         served(operations, "hurt")
     hurt, well = operations.models()["models"]
     assert "damaged" in hurt["error"] and well["live"] == served(operations, "well") == 1
@@ -102,7 +113,8 @@ def test_a_restored_backup_replaces_what_is_loaded(store, model_file):
     operations.add("restored", model_file)
     operations.add("restored", model_file)
     assert served(operations, "restored") == 2
-    max(store.glob("models/restored/records/*")).unlink()
+    for path in store.glob("models/restored/records/*2.*"):
+        path.unlink()
     operations.cache.refresh()
     assert served(operations, "restored") == 1
 
