@@ -21,11 +21,13 @@ FROM ${BASE}
 RUN useradd --uid 10001 --user-group --no-log-init glr && install -d -o glr -g glr /data
 COPY --from=build /opt/glr /opt/glr
 # The report's plotting library needs a folder for its font cache, and /dev/shm stays writable.
+# Large bodies wait in nameless temporary files, which need a disk, and /data is the one that is writable.
 ENV PATH=/opt/glr/bin:$PATH \
     GLR_HOST=0.0.0.0 \
     GLR_PORT=8000 \
     GLR_STORE=/data \
-    MPLCONFIGDIR=/dev/shm/matplotlib
+    MPLCONFIGDIR=/dev/shm/matplotlib \
+    TMPDIR=/data
 USER 10001:10001
 VOLUME /data
 EXPOSE 8000

@@ -1,6 +1,7 @@
 # One server, on port 8000:                        docker compose up --wait
 # Two replicas on an S3 store, behind port 8080:   docker compose up --wait proxy
 # Variables, the keys among them, can go in a file named .env beside this one. See docs/containers.md.
+# Needs Docker Compose 2.24 or later.
 name: glr
 
 x-server: &server
@@ -54,7 +55,7 @@ services:
   replica-2: *replica
 
   proxy:
-    image: caddy:2
+    image: caddy:2.11.7
     profiles: [replicas]
     restart: unless-stopped
     ports: ["127.0.0.1:8080:8080"]
@@ -69,7 +70,7 @@ services:
 
   # A maintained fork of MinIO. Any S3 store that honours If-None-Match on a PUT can take its place.
   s3:
-    image: pgsty/silo:latest
+    image: pgsty/silo:RELEASE.2026-11-12T00-00-00Z
     profiles: [replicas]
     restart: unless-stopped
     user: "10001:10001"
