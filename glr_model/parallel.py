@@ -38,7 +38,15 @@ def cluster(address: str) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise InvalidOption(f"No Dask scheduler answers at {address!r}: {error}") from None
     with client, parallel_config(backend="dask", client=client):
-        yield
+        try:
+            yield
+        except TimeoutError:
+            # Not asked beforehand, since an adaptive cluster has no workers until it is given work.
+            if client.nthreads():  # type: ignore[no-untyped-call]
+                raise
+            raise InvalidOption(
+                f"The Dask scheduler at {address!r} has no workers. Start one: `dask worker`."
+            ) from None
 
 
 def _run(work: Callable[[Item], Result], items: Iterable[Item], **hints: str) -> Iterator[Result]:

@@ -1,22 +1,25 @@
 """A table in many files gives the model that it would in memory."""
 
 import gzip
+from collections import Counter
+from functools import partialmethod
 
 import numpy as np
 import polars as pl
 import pytest
 
 import glr_model
-from glr_model.data.streaming import parts, training
+from glr_model.data.streaming import parts, sampling
 from glr_model.errors import InvalidOption, InvalidTable
 from tests.support import made_up_sales, weights_of
 
 OPTIONS = {"target": "price", "feature_map": {"kind": "polynomial", "degree": 2}, "target_transform": "log"}
+CLUSTER = {"processes": False, "host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
 
 
 @pytest.fixture(autouse=True)
 def small_parts(monkeypatch):
-    monkeypatch.setattr(training, "SAMPLE_ROWS", 1000)
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", 1000)
     monkeypatch.setattr(parts, "PART_CELLS", 6000)
     monkeypatch.setattr(parts, "PART_BYTES", 20_000)
 
@@ -79,10 +82,59 @@ def test_a_dask_cluster_gives_the_same_weights(folder):
     from distributed import LocalCluster
 
     alone = glr_model.fit(folder, **OPTIONS)
-    settings = {"n_workers": 2, "processes": False, "host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-    with LocalCluster(**settings) as workers, glr_model.cluster(workers.scheduler_address):
+    with LocalCluster(**CLUSTER, n_workers=2) as workers, glr_model.cluster(workers.scheduler_address):
         assert weights_of(glr_model.fit(folder, **OPTIONS)) == pytest.approx(weights_of(alone), rel=1e-10)
         assert workers.scheduler.n_tasks > 10
+
+
+def test_a_cluster_with_no_workers_says_so(folder, monkeypatch):
+    from distributed import LocalCluster
+    from joblib._dask import DaskDistributedBackend
+
+    waiting = partialmethod(DaskDistributedBackend.__init__, wait_for_workers_timeout=0.05)
+    monkeypatch.setattr(DaskDistributedBackend, "__init__", waiting)
+    with (
+        LocalCluster(**CLUSTER, n_workers=0) as empty,
+        pytest.raises(InvalidOption, match="has no workers"),
+        glr_model.cluster(empty.scheduler_address),
+    ):
+        glr_model.fit(folder, **OPTIONS)
+
+
+@pytest.mark.parametrize(("count", "passes"), [(600, 1), (6000, 3)])
+def test_no_file_is_read_more_often_than_it_must_be(sales, tmp_path, monkeypatch, count, passes):
+    for number, some in enumerate(sales[:count].iter_slices(200)):
+        some.write_csv(tmp_path / f"{number:02}.csv")
+    read, table = Counter(), parts.Part.table
+    monkeypatch.setattr(parts.Part, "table", lambda part: (read.update([part.file.address]), table(part))[1])
+    glr_model.fit(tmp_path, **OPTIONS)
+    assert set(read.values()) == {passes}
+
+
+@pytest.mark.parametrize("count", [400, 3000])
+def test_hive_folders_are_columns(sales, tmp_path, count):
+    cities = pl.Series("city", ["São Paulo", "A/B=C", None]).sample(count, with_replacement=True, seed=0)
+    whole = (
+        sales[:count].with_columns(cities).with_columns(pl.col("price") * pl.col("city").str.len_chars().fill_null(1))
+    )
+    whole.write_parquet(tmp_path, partition_by="city")
+    for path in tmp_path.rglob("*.parquet"):
+        # As Hive writes them: with no extension, and without the column.
+        pl.read_parquet(path).drop("city").write_parquet(path.with_suffix(""))
+        path.unlink()
+    streamed, expected = (glr_model.fit(table, **OPTIONS).predict(whole[:50]).value for table in (tmp_path, whole))
+    assert streamed == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_file_counts_once_and_one_passed_over_is_named(sales, tmp_path):
+    (tmp_path / "2024").mkdir()
+    sales[:100].write_csv(tmp_path / "2024" / "a.csv")
+    sales[:100].write_csv(tmp_path / "b.dat")
+    (tmp_path / "latest").symlink_to("2024")
+    (tmp_path / "LICENSE").write_text("CC0")
+    inspection = glr_model.inspect(tmp_path, target="price")
+    (warning,) = inspection["warnings"]
+    assert (inspection["n_rows"], warning["count"]) == (100, 1) and "b.dat" in warning["message"]
 
 
 def test_a_malformed_cluster_address_is_a_bad_option():

@@ -1,38 +1,47 @@
 """Finding the files at an address, and reading stretches of them, on disk or on S3."""
 
 import glob
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
-from pathlib import Path, PurePosixPath
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
 
 import polars as pl
 from obstore.exceptions import BaseError
-from obstore.store import LocalStore, S3Store
+from obstore.store import S3Store
 
 from ...errors import GLRError, InvalidTable, quoted
-from .address import WILDCARD
+from ...results import Notice
+from ..s3 import open_bucket, polars_options
+from .address import is_notes, is_table, matches, partition, split_pattern
 
-_TABLE_NAME = re.compile(r".*\.(csv|tsv|parquet|pq|xlsx|xls|json|jsonl|ndjson)(\.gz)?", re.IGNORECASE)
-# Hidden files, an open workbook's lock, and the markers and drafts that Spark and its kin leave behind.
-_NOT_DATA = (".", "~$", "_")
+_S3 = "s3://"
+# A file's names below the address's own folder, with its whole address and its size.
+_Listed = tuple[Sequence[str], str, int]
 
 
 @dataclass(frozen=True)
 class File:
     address: str  # an absolute path, or s3://bucket/key
     size: int
+    partition: dict[str, str | None] = field(default_factory=dict)
 
     def read(self, start: int, stop: int) -> bytes:
-        if not self.address.startswith("s3://"):
-            return bytes(LocalStore().get_range(self.address, start=start, end=min(stop, self.size)))
-        bucket, _, key = self.address.removeprefix("s3://").partition("/")
-        return bytes(S3Store(bucket).get_range(key, start=start, end=min(stop, self.size)))
+        stop = min(stop, self.size)
+        if self.address.startswith(_S3):
+            bucket, key = _bucket_and_key(self.address)
+            return bytes(bucket.get_range(key, start=start, end=stop))
+        with Path(self.address).open("rb") as file:
+            file.seek(start)
+            return file.read(stop - start)
 
     def scan_parquet(self) -> pl.LazyFrame:
-        return pl.scan_parquet(self.address, glob=False, credential_provider=None)
+        options = polars_options(_bucket_and_key(self.address)[0]) if self.address.startswith(_S3) else None
+        return pl.scan_parquet(
+            self.address, glob=False, hive_partitioning=False, storage_options=options, credential_provider=None
+        )
 
 
 @contextmanager
@@ -47,38 +56,60 @@ def blaming(address: str) -> Iterator[None]:
         raise InvalidTable(f"Cannot read {quoted(address, 300)}: {str(error).splitlines()[0]}") from None
 
 
-def find_files(address: str) -> list[File]:
-    """A glob's matches, or the tables in a folder and the folders below it; in order of name."""
+def find_files(address: str) -> tuple[list[File], list[Notice]]:
+    """A glob's matches, or the tables in a folder and below it, in order of name; and a warning of any passed over."""
     with blaming(address):
-        files = _on_s3(address) if address.startswith("s3://") else _on_disk(address)
-    if files := sorted((file for file in files if file.size), key=lambda file: file.address):
-        return files
-    raise InvalidTable(f"There is no CSV, Parquet or other table at {quoted(address, 300)}. Check the address.")
+        pattern, listed = _on_s3(address) if address.startswith(_S3) else _on_disk(address)
+    # By address, since links may lead to one file twice.
+    files, skipped = {}, []
+    for names, whole, size in sorted(listed, key=lambda entry: entry[1]):
+        if not size or not matches(names, pattern or ["**"]) or is_notes(names[-1]):
+            continue
+        if pattern or is_table(names[-1]):
+            files[whole] = File(whole, size, partition(names[:-1]))
+        else:
+            skipped.append("/".join(names))
+    if not files:
+        raise InvalidTable(f"There is no CSV, Parquet or other table at {quoted(address, 300)}. Check the address.")
+    if not skipped:
+        return list(files.values()), []
+    message = f"Files that are not named as tables were skipped, such as {quoted(skipped[0])}. A glob takes any name."
+    return list(files.values()), [Notice(code="skipped_files", message=message, count=len(skipped))]
 
 
-def _on_disk(address: str) -> list[File]:
-    root = Path(address).expanduser()
-    if root.is_dir():
-        paths = [path for path in root.rglob("*") if _is_table(path.relative_to(root).as_posix())]
-    else:
-        paths = [Path(name) for name in glob.glob(str(root), recursive=True)]  # noqa: PTH207
-    return [File(str(path.resolve()), path.stat().st_size) for path in paths if path.is_file()]
+def _on_disk(address: str) -> tuple[Sequence[str], list[_Listed]]:
+    path = Path(address).expanduser()
+    fixed, pattern = (path.parts, ()) if path.is_dir() else split_pattern(path.parts)
+    root = Path(*fixed).resolve()
+    names = map(Path, sorted(glob.glob("/".join(pattern) or "**", root_dir=root, recursive=True)))  # noqa: PTH207
+    return pattern, [
+        (name.parts, str(path), path.stat().st_size) for name in names if (path := (root / name).resolve()).is_file()
+    ]
 
 
-def _on_s3(address: str) -> list[File]:
-    bucket, _, pattern = address.removeprefix("s3://").partition("/")
-    store = S3Store(bucket)
-    if wildcard := WILDCARD.search(pattern):
-        listed = store.list(pattern[: wildcard.start()].rpartition("/")[0] or None).collect()
-        found = [entry for entry in listed if fnmatchcase(entry["path"], pattern)]
-    elif _TABLE_NAME.fullmatch(pattern) and not store.list(pattern).collect():
-        found = [store.head(pattern)]
-    else:
-        listed = store.list(pattern or None).collect()
-        found = [entry for entry in listed if _is_table(entry["path"].removeprefix(pattern))]
-    return [File(f"s3://{bucket}/{entry['path']}", entry["size"]) for entry in found]
+def _on_s3(address: str) -> tuple[Sequence[str], list[_Listed]]:
+    bucket, key = _bucket_and_key(address)
+    fixed, pattern = split_pattern([name for name in key.split("/") if name])
+    entries = bucket.list("/".join(fixed) or None).collect()
+    if fixed and not entries and not pattern:
+        # No folder, so perhaps one file.
+        with suppress(FileNotFoundError):
+            return ["*"], [(["file"], address, bucket.head(key)["size"])]
+    start = address.removesuffix(key).rstrip("/")
+    return pattern, [
+        (each["path"].split("/")[len(fixed) :], f"{start}/{each['path']}", each["size"]) for each in entries
+    ]
 
 
-def _is_table(relative: str) -> bool:
-    hidden = any(name.startswith(_NOT_DATA) for name in PurePosixPath(relative).parts)
-    return not hidden and _TABLE_NAME.fullmatch(relative) is not None
+def _bucket_and_key(address: str) -> tuple[S3Store, str]:
+    name, _, key = address.removeprefix(_S3).partition("/")
+    return _opened(name, frozenset(item for item in os.environ.items() if item[0].startswith("AWS_"))), key
+
+
+@lru_cache(maxsize=4)
+def _opened(bucket: str, settings: object) -> S3Store:
+    """Kept for as long as the `settings` are the same, since finding credentials is slow."""
+    try:
+        return open_bucket(_S3 + bucket)
+    except ValueError as error:
+        raise InvalidTable(f"The bucket cannot be opened: {error}.") from None

@@ -11,6 +11,7 @@ from ...limits import Limits
 from ...options import TableOptions
 from ..files.reading import Table, read_table
 from ..files.source import Upload, past_limit
+from ..files.table import Text
 from ..inference.roles import wanted_names
 from .files import File, blaming
 
@@ -27,21 +28,35 @@ class Part:
     limits: Limits
     start: int  # in rows of a Parquet file, and in bytes of any other
     stop: int
-    rows: int = 0  # near enough to share out a sample
+    rows: int | None = None  # near enough to share out a sample; None if it takes parsing to tell
     is_parquet: bool = False
     header: bytes = b""
 
+    @property
+    def size(self) -> int:
+        return self.stop - self.start
+
     def table(self) -> Table:
+        with blaming(self.file.address):
+            table = self._own_columns()
+        added = {
+            name: Text(pl.repeat(cell, len(table), dtype=pl.String, eager=True))
+            for name, cell in self.file.partition.items()
+            if table.find(name) is None
+        }
+        return Table({**table.columns, **added}, len(table), table.separator) if added else table
+
+    def _own_columns(self) -> Table:
         if self.is_parquet:
-            frame = self.file.scan_parquet().slice(self.start, self.stop - self.start).collect()
+            frame = self.file.scan_parquet().slice(self.start, self.size).collect()
             return read_table(frame, limits=self.limits)
-        if self.stop - self.start > self.limits.max_bytes:
+        if self.size > self.limits.max_bytes:
             raise past_limit("This kind of file is read whole, and it has more bytes", "max_bytes", self.limits)
         return self.parse(self.header + self.file.read(self.start, self.stop))
 
     def parse(self, data: bytes) -> Table:
         wanted = wanted_names(self.options, None)
-        return read_table(Upload(data), wanted=wanted, sheet=self.options.sheet, limits=self.limits)
+        return read_table(Upload(data), wanted=wanted, options=self.options, limits=self.limits)
 
 
 def cut(options: TableOptions, limits: Limits, file: File) -> list[Part]:
@@ -53,14 +68,14 @@ def cut(options: TableOptions, limits: Limits, file: File) -> list[Part]:
             return _cut_parquet(whole)
         if file.size > PART_BYTES and (header := _header(whole, head)):
             return list(_cut_text(whole, header))
-        return [replace(whole, rows=len(whole.table()))]
+        return [whole]
 
 
 def _cut_parquet(whole: Part) -> list[Part]:
     scan = whole.file.scan_parquet()
     rows, size = scan.select(pl.len()).collect().item(), max(PART_CELLS // len(scan.collect_schema()), 1)
     return [
-        replace(whole, start=start, stop=start + size, rows=min(size, rows - start), is_parquet=True)
+        replace(whole, start=start, stop=min(start + size, rows), rows=min(size, rows - start), is_parquet=True)
         for start in range(0, rows, size)
     ]
 

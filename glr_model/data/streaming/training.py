@@ -11,7 +11,6 @@ import numpy as np
 import polars as pl
 
 from ...errors import InvalidTable, quoted
-from ...frozen import Integers
 from ...limits import Limits
 from ...options import TableOptions
 from ...parallel import anywhere_in_order
@@ -28,17 +27,7 @@ from ..values.columns import parse_numbers, read_numbers
 from ..values.conventions import Conventions
 from .files import blaming, find_files
 from .parts import Part, cut
-
-SAMPLE_ROWS = 200_000
-_SAMPLE_CELLS = 10_000_000
-
-
-@dataclass(frozen=True)
-class _Sample:
-    frame: pl.DataFrame
-    rows: Integers
-    length: int  # of the whole part
-    separator: str | None
+from .sampling import Sample, draw_samples
 
 
 @dataclass(frozen=True)
@@ -52,13 +41,12 @@ class _Survey:
 
 
 def prepare_files(address: str, options: TableOptions, limits: Limits, floored: bool) -> Training:
-    parts = [part for parts in anywhere_in_order(partial(cut, options, limits), find_files(address)) for part in parts]
-    if not (parts := [part for part in parts if part.rows]):
+    files, skipped = find_files(address)
+    parts = [part for parts in anywhere_in_order(partial(cut, options, limits), files) for part in parts]
+    filled = [(part, sample) for part, sample in zip(parts, draw_samples(parts), strict=True) if sample.length]
+    if not filled:
         raise InvalidTable(f"The files at {quoted(address, 300)} have no rows.")
-    with blaming(parts[0].file.address):
-        names = parts[0].table().names
-    share = min(SAMPLE_ROWS, _SAMPLE_CELLS / len(names)) / sum(part.rows for part in parts)
-    samples = list(anywhere_in_order(partial(_sample, share), list(enumerate(parts))))
+    parts, samples = map(list, zip(*filled, strict=True))
     starts = np.cumsum([0, *(sample.length for sample in samples)]).tolist()
     rows = np.concatenate([sample.rows + start for sample, start in zip(samples, starts, strict=False)])
     table = _stacked(samples, limits)
@@ -66,7 +54,12 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
     weight = table.find(options.weight or "")
     weight_feature = None if weight is None else typed_as(table, weight, "number", Conventions(table, options))
 
-    schema = training.schema
+    schema, training = training.schema, replace(training, warnings=skipped + training.warnings)
+    if len(table) == starts[-1]:
+        for part, sample in filled:
+            with blaming(part.file.address):
+                _check_alike(read_table(sample.frame, limits=limits), schema, weight_feature)
+        return training
     features, n_rows, shards = [*schema.features, schema.target], 0, []
     excluded: dict[str, Excluded] = {}
     unreadable = np.zeros(len(schema.numeric), dtype=int)
@@ -82,8 +75,6 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
             total = excluded.setdefault(some["reason"], Excluded(reason=some["reason"], count=0, rows=[]))
             total["count"] += some["count"]
             total["rows"] = [*total["rows"], *(start + row for row in some["rows"])][:MOST_ROWS_LISTED]
-    if share >= 1:
-        return training
     schema = Schema(
         features=features[:-1], target=features[-1], sale_date=schema.sale_date, price_floor=schema.price_floor
     )
@@ -92,6 +83,7 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
         schema=schema,
         sales=replace(training.sales, row=rows[training.sales.row]),
         n_rows=n_rows,
+        table=None,
         shards=[partial(_sales, schema, weight_feature, part) for part in shards],
         excluded=list(excluded.values()),
         warnings=[notice for notice in training.warnings if notice["code"] != "unreadable_values"]
@@ -103,15 +95,7 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
     )
 
 
-def _sample(share: float, numbered: tuple[int, Part]) -> _Sample:
-    number, part = numbered
-    with blaming(part.file.address):
-        table = part.table()
-    rows = np.flatnonzero(np.random.default_rng(number).random(len(table)) < share)
-    return _Sample(table.frame[rows], rows, len(table), table.separator)
-
-
-def _stacked(samples: list[_Sample], limits: Limits) -> Table:
+def _stacked(samples: list[Sample], limits: Limits) -> Table:
     """Columns match by name, spelled as in the first file that has them."""
     spellings: dict[str, str] = {}
     frames = [
@@ -123,22 +107,27 @@ def _stacked(samples: list[_Sample], limits: Limits) -> Table:
     return table
 
 
-def _usable(table: Table, schema: Schema, weight: Feature | None) -> Usable:
-    target = schema.target if schema.target.name else None
-    for feature in filter(None, (target, weight, *schema.features)):
+def _check_alike(table: Table, schema: Schema, weight: Feature | None) -> None:
+    for feature in filter(None, (schema.target, weight, *schema.features)):
+        if not feature.name:
+            continue
         if table.find(feature.name) is None:
             raise InvalidTable(f"The column {quoted(feature.name)} is missing. Add it, or list it in 'ignore'.")
-    return usable_rows(table, target, weight, schema.price_floor)
+        if feature.is_categorical or feature is weight:
+            continue
+        if read_numbers(table, feature.name, feature)[0] is not parse_numbers(table, feature.name, feature)[0]:
+            raise InvalidTable(f"{quoted(feature.name)} is spelled unlike in the other files. Save them all alike.")
+
+
+def _usable(table: Table, schema: Schema, weight: Feature | None) -> Usable:
+    return usable_rows(table, schema.target if schema.target.name else None, weight, schema.price_floor)
 
 
 def _survey(schema: Schema, weight: Feature | None, part: Part) -> _Survey:
+    table = part.table()
     with blaming(part.file.address):
-        table = part.table()
+        _check_alike(table, schema, weight)
         usable = _usable(table, schema, weight)
-        measured = [feature for feature in (*schema.numeric, schema.target) if feature.name]
-        for feature in measured:
-            if read_numbers(table, feature.name, feature)[0] is not parse_numbers(table, feature.name, feature)[0]:
-                raise InvalidTable(f"{quoted(feature.name)} is spelled unlike in the other files. Save them all alike.")
         features = [*schema.features, schema.target]
         return _Survey(
             [learn(table, feature, usable) if feature.name and len(usable.target) else None for feature in features],
@@ -159,8 +148,8 @@ def _widened(feature: Feature, part: Feature | None, keys: set[str | None]) -> F
 
 
 def _sales(schema: Schema, weight: Feature | None, part: Part) -> Sales:
+    table = part.table()
     with blaming(part.file.address):
-        table = part.table()
         return read_sales(table, schema, _usable(table, schema, weight))
 
 
