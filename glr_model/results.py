@@ -65,6 +65,13 @@ class Inspection(TypedDict):
     warnings: list[Notice]
 
 
+class Appended(TypedDict):
+    """Of the rows sent with `append`: those that were new, and those that the model already held."""
+
+    added: int
+    repeated: int
+
+
 class Card(Inspection):
     """What a model was fitted on, and how good it is."""
 
@@ -76,6 +83,7 @@ class Card(Inspection):
     importance: dict[str, float]
     comparables: bool
     description: str | None
+    appended: NotRequired[Appended]
     train: Metrics
     held_out: Metrics
 

@@ -10,6 +10,7 @@ from ..frozen import Floats, Integers, Mask
 from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order
 from ..results import Excluded, Ignored, Notice
 from .features import Schema
+from .files.table import Table
 
 # Codes that are not levels. Being negative, they index the two spare entries at the end of a lookup table.
 UNSEEN = -1
@@ -121,6 +122,7 @@ class Training:
     sales: Sales
     n_rows: int
     shards: Sequence[Shard] = ()
+    table: Table | None = None  # where all of it is in memory
     truth: Floats | None = None  # η(x) for each of `sales`, in a simulation
     ignored: list[Ignored] = field(default_factory=list)
     excluded: list[Excluded] = field(default_factory=list)

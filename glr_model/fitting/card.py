@@ -52,7 +52,7 @@ def make_card(
         description=options.description,
         train=_training_metrics(estimator, sales),
         held_out=held_out,
-        **inspection(training) | {"warnings": warnings},
+        **inspection(training) | {"warnings": warnings},  # type: ignore[typeddict-item]
     )
 
 

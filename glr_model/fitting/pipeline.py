@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..data.appending.kept_table import KeptTable
 from ..data.files.source import Source
 from ..data.sales import Training
 from ..data.streaming import prepare_any
@@ -15,6 +16,7 @@ from ..pricing.attribution import Attribution
 from ..pricing.comparables import KeptSales
 from ..progress import Progress, no_progress, within
 from ..results import Inspection
+from .appending import extended
 from .auto.fit import fit_auto
 from .calibration import calibrate
 from .card import inspection, make_card
@@ -22,14 +24,25 @@ from .fit_result import Fit
 from .textbook import fit_textbook
 
 
-def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = no_progress, **options: Any) -> Model:
+def fit(
+    table: Source,
+    *,
+    append: Model | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+    progress: Progress = no_progress,
+    **options: Any,
+) -> Model:
     """Fits y ≈ h(x)ᵀw to past sales. The options are those of `FitOptions`; `target` is required.
 
     A table is a path, a list of dicts, a dict of arrays, or a pandas or polars frame. A folder, a glob or an
     s3:// address is many files, which are streamed.
+
+    `append` is a model that kept its sales. The table is added to them, and fitted with that model's options.
     """
-    parsed = FitOptions.parse(options)
     progress(0.0, "Reading the table")
+    table, parsed, appended = (
+        extended(append, table, options, limits) if append else (table, FitOptions.parse(options), None)
+    )
     training = prepare_any(table, parsed, limits, floored=isinstance(parsed.feature_map, AutoMap))
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
@@ -37,6 +50,8 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(schema, predictor, attribution, training.sales) if parsed.comparables else None
     card = make_card(training, parsed, fitted, estimator, attribution)
+    if appended:
+        card["appended"] = appended
     figures = ReportFigures.learn(training, estimator, fitted.held_out_rows, fitted.held_out, attribution)
     progress(1.0, "Done")
     return Model(
@@ -48,6 +63,7 @@ def fit(table: Source, *, limits: Limits = DEFAULT_LIMITS, progress: Progress = 
         parsed.intercept,
         fitted.shown,
         kept,
+        KeptTable.of(training.table) if kept and training.table else None,
         RowSketch.of(training.sales),
         figures,
     )

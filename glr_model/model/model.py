@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from ..data.appending.kept_table import KeptTable
 from ..data.features import Schema
 from ..data.files.source import Source
 from ..data.requests.parser import RowParser
@@ -44,6 +45,7 @@ class Model:
     intercept: bool
     shown: ShownWeights | None
     kept: KeptSales | None
+    table: KeptTable | None  # what `append` adds to
     sketch: RowSketch
     figures: ReportFigures
 

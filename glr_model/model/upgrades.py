@@ -14,7 +14,7 @@ Arrays = dict[str, NDArray[Any]]
 
 
 def _to_format_2(model: Plain, arrays: Arrays) -> None:
-    model["options"] = None
+    model["options"] = model["table"] = None
     model["figures"] = model.pop("digest")
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
 

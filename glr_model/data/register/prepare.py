@@ -85,6 +85,7 @@ def prepare(
         schema,
         sales,
         len(sales),
+        table=table,
         truth=None if eta is None else _truth(table, eta, usable),
         ignored=[Ignored(name=name, reason=reasons[name]) for name in table.names if name in reasons],
         excluded=usable.excluded,
