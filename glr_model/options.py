@@ -168,7 +168,15 @@ class EvaluateOptions(FileOptions):
     level: Level = 0.9
     estimate: Estimate = None
     by: str | None = Field(None, description="A column to break the figures down by.")
+    period: Literal["month", "quarter", "year"] | None = Field(None, description="Break them down by sale date.")
+    estimates: str | None = Field(None, description="A column of someone else's values, to score on the same rows.")
     seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _has_one_breakdown(self) -> Self:
+        if self.by is not None and self.period is not None:
+            raise ValueError("Give 'by' or 'period', not both")
+        return self
 
 
 class CompareOptions(EstimatorOptions):

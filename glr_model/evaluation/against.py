@@ -32,5 +32,5 @@ def contrast(this: Scored, that: Scored, bootstrap: Bootstrap) -> Against:
 
 def _replicates(scored: Scored, bootstrap: Bootstrap) -> dict[str, Floats]:
     each = losses(scored.prices, scored.estimates, scored.covered)
-    *averages, above = bootstrap.averages([*each, above_median(each.relative, float(np.median(each.relative)))])
+    *averages, above = bootstrap.averages([*each, above_median(each.relative)])
     return from_averages(Losses(*averages), medians(each.relative, above))

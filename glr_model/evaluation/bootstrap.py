@@ -6,42 +6,47 @@ Many rows are first added up in random bundles, which changes neither the mean n
 
 import math
 from functools import cached_property
+from statistics import NormalDist
 
 import numpy as np
 
+from ..data.sales import Rows
 from ..frozen import Floats
-from .metrics import defined
 from .results import Interval
 
 CONFIDENCE = 0.95
 FEWEST_ROWS = 5
-_REPLICATES = 1000
-_MOST_BUNDLES = 1000
 
 
 class Bootstrap:
-    def __init__(self, seed: int) -> None:
-        self._seed = seed
+    def __init__(self, seed: int, size: int = 1000) -> None:
+        """`size` is the number of replicates, and the most bundles."""
+        self._seed, self._size = seed, size
 
     def averages(self, columns: list[Floats]) -> Floats:
         """Each column's average in each replicate: shape (columns, replicates). The weights are the same for all."""
         count = len(columns[0])
         sums = [np.ones(count), *columns]
-        if count > _MOST_BUNDLES:
-            bundle = np.random.default_rng(self._seed).permutation(count) % _MOST_BUNDLES
+        if count > self._size:
+            bundle = np.random.default_rng(self._seed).permutation(count) % self._size
             sums = [np.bincount(bundle, column).astype(float) for column in sums]
         totals = np.array(sums) @ self._weights[:count]
         return totals[1:] / totals[0]
 
     @cached_property
     def _weights(self) -> Floats:
-        return np.random.default_rng(self._seed).standard_exponential((_MOST_BUNDLES, _REPLICATES))
+        return np.random.default_rng(self._seed).standard_exponential((self._size, self._size))
 
 
-def above_median(values: Floats, median: float) -> Floats:
-    """The column whose averages `medians` takes."""
-    signs = np.sign(values - median)
-    return (signs - signs.mean()) / 2
+# Quick enough to go with every fit.
+ROUGH = Bootstrap(seed=0, size=300)
+
+
+def above_median(values: Floats, among: Rows = slice(None)) -> Floats:
+    """The column whose averages `medians` takes, for the median of `values[among]`."""
+    column, signs = np.zeros(len(values)), np.sign(values[among] - np.median(values[among]))
+    column[among] = (signs - signs.mean()) / 2 * len(values) / len(signs)
+    return column
 
 
 def medians(values: Floats, shares_above: Floats) -> Floats:
@@ -51,11 +56,11 @@ def medians(values: Floats, shares_above: Floats) -> Floats:
 
 def interval(replicates: Floats, rows: int) -> Interval:
     """Percentiles, moved outwards as Student's t would, since few rows understate their own spread."""
-    from scipy.special import ndtr, stdtrit
-
     ordered = np.sort(replicates)
     if rows < FEWEST_ROWS or not (math.isfinite(ordered[0]) and math.isfinite(ordered[-1])):
         return Interval(low=None, high=None)
-    tail = ndtr(stdtrit(rows - 1, (1 - CONFIDENCE) / 2) * math.sqrt((rows + 1) / (rows - 1)))
-    beyond = int(tail * len(ordered))
-    return Interval(low=defined(ordered[beyond]), high=defined(ordered[-1 - beyond]))
+    # Fisher's series for the t quantile, which spares every fit the import of SciPy's special functions.
+    z, freedom = NormalDist().inv_cdf((1 - CONFIDENCE) / 2), rows - 1
+    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    beyond = int(NormalDist().cdf(t * math.sqrt((rows + 1) / freedom)) * len(ordered))
+    return Interval(low=float(ordered[beyond]), high=float(ordered[-1 - beyond]))

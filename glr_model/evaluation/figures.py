@@ -1,6 +1,6 @@
 """What a report needs of the sales, and cannot get from the model: averages over bins, from a bounded sample."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..pricing.attribution import Attribution, reference_houses
 from ..pricing.estimator import Estimator
 from ..terms.predictor import Predictor
 from .bins import FEWEST_SALES, FIGURES, Errors, bin_numbers, trimmed_ends
-from .ratios import ratio_figures
+from .ratios import ratio_study
 
 _MOST_FEATURES = 50  # of numbers, and again of categories
 _MOST_LEVELS = 100
@@ -25,7 +25,7 @@ _MOST_CELLS_ACROSS = 56
 class ReportFigures(Frozen):
     sampled: float  # sales in the sample, for each in the table
     relative: bool  # whether misses are shares of the price
-    ratios: dict[str, float | None]  # the ratio study of the held-out sales
+    ratios: dict[str, Any]  # the ratio study of the held-out sales
 
     # Tallies (see `Bins`) by the estimate, and by the features in these slots: the most important ones.
     by_estimate: Annotated[Array, Axes(f"{FIGURES} bins")]
@@ -117,9 +117,9 @@ def _spaced(count: int, size: int) -> slice | Integers:
     return slice(None) if count <= size else np.arange(size) * count // size
 
 
-def _ratios(prices: Floats, estimates: Floats) -> dict[str, float | None]:
+def _ratios(prices: Floats, estimates: Floats) -> dict[str, Any]:
     some = _spaced(len(prices), _MOST_SAMPLED)
-    return ratio_figures(prices[some], estimates[some]) if len(prices) >= FEWEST_SALES else {}
+    return dict(ratio_study(prices[some], estimates[some])) if len(prices) >= FEWEST_SALES else {}
 
 
 def _inflation(numbers: Floats) -> Floats:

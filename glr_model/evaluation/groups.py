@@ -1,4 +1,4 @@
-"""The figures for parts of the sales: by a column of the user's, and by price."""
+"""The figures for parts of the sales: by a column of the user's, by date and by price."""
 
 import math
 from contextlib import suppress
@@ -8,7 +8,9 @@ import numpy as np
 
 from ..data.features import Feature, Schema, name_key
 from ..data.files.table import Table
+from ..data.inference.roles import find_column
 from ..data.values import cells
+from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, quoted
 from ..frozen import Integers
 from .bootstrap import Bootstrap
@@ -18,6 +20,7 @@ from .results import Decile, Group
 from .scored import Scored
 
 MOST_GROUPS = 10_000
+_MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 Value = str | int | float | None
 
@@ -47,8 +50,20 @@ def by_value(scored: Scored, values: list[Value], codes: Integers, bootstrap: Bo
     ]
 
 
-def read_groups(table: Table, column: str, schema: Schema) -> tuple[list[Value], Integers]:
+def read_periods(table: Table, period: str, schema: Schema) -> tuple[list[Value], Integers]:
+    """Like `read_groups`, by the first day of the period in which each row was sold."""
+    if schema.sale_date_slot is None:
+        raise InvalidOption("This model has no sale date, so it takes no 'period'. Use 'by', or fit with a date.")
+    feature = schema.numeric[schema.sale_date_slot]
+    days = read_numbers(table, find_column(table, feature.name, "period"), feature)[0]
+    months, length = np.floor(days).astype("datetime64[D]").astype("datetime64[M]"), _MONTHS[period]
+    starts, codes = np.unique(months - months.astype(np.int64) % length, return_inverse=True)
+    return [None if np.isnat(start) else f"{start}-01" for start in starts], codes
+
+
+def read_groups(table: Table, by: str, schema: Schema) -> tuple[list[Value], Integers]:
     """The column's values in order, and each row's index among them. Spellings of one value are one group."""
+    column = find_column(table, by, "by")
     distinct = table[column].distinct
     if len(distinct.values) > MOST_GROUPS:
         raise InvalidOption(

@@ -1,89 +1,92 @@
-"""The assessors' ratio study. With r = estimate / price and m = median r:
+"""The assessors' ratio study. With r = estimate / price, m = median r and worth = (estimate / m + price) / 2:
 
-COD = 100 · mean |r − m| / m                                         how scattered the ratios are
-PRD = mean r / (Σ estimate / Σ price)                                above 1 if dear houses get lower ratios
-PRB = the slope of (r − m) / m on log₂((estimate / m + price) / 2)   the ratio's change as value doubles
+COD = 100 · mean |r − m| / m                                     how scattered the ratios are
+PRD = mean r / (Σ estimate / Σ price)                            above 1 if dear houses get lower ratios
+PRB = the slope of (r − m) / m on log₂ worth                     the ratio's change as worth doubles
+VEI = 100 · (median r of the dearest − of the cheapest) / m      by worth, in halves, quarters or tenths
+MKI = the estimates' concentration index / the prices' Gini      both in order of price; below 1 is regressive
 """
 
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 
-from ..frozen import Floats
-from .bootstrap import Bootstrap, above_median, interval, medians
+from ..frozen import Floats, Integers
+from .bootstrap import ROUGH, Bootstrap, above_median, interval, medians
 from .metrics import defined
-from .results import RatioStudy, Standing, Verdict
+from .results import RatioStudy
+from .verdict import EDITION, verdict
 
-# The International Association of Assessing Officers' ranges for residential property.
-STANDARD = {"median_ratio": (0.90, 1.10), "cod": (5.0, 15.0), "prd": (0.98, 1.03), "prb": (-0.05, 0.05)}
-LABELS = {"median_ratio": "median ratio", "cod": "COD", "prd": "PRD", "prb": "PRB"}
-
-
-def ratio_figures(prices: Floats, estimates: Floats) -> dict[str, float | None]:
-    """The four statistics alone, under the names in `STANDARD`. All are undefined if a price is zero or less."""
-    return _Ratios(prices, estimates).figures()
+_FENCE = 3  # interquartile ranges outside the quartiles
+_FEWEST_FOR_VEI = 20
 
 
-def ratio_study(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> RatioStudy:
-    ratios = _Ratios(prices, estimates)
-    figures = ratios.figures()
-    intervals = {name: interval(each, len(prices)) for name, each in ratios.replicates(bootstrap).items()}
-    return cast(RatioStudy, {**figures, "intervals": intervals, "verdict": _verdict(figures)})
+@np.errstate(all="ignore")
+def ratio_study(prices: Floats, estimates: Floats, bootstrap: Bootstrap = ROUGH) -> RatioStudy:
+    """Every figure is undefined if a price is zero or less."""
+    order = np.argsort(prices, kind="stable")
+    prices, estimates = prices[order] if prices.min() > 0 else prices * np.nan, estimates[order]
+    whole = trimmed = _figures(prices, estimates, bootstrap)
+    ratios = estimates / prices
+    lower, upper = np.quantile(ratios, [0.25, 0.75])
+    outlying = (ratios < lower - _FENCE * (upper - lower)) | (ratios > upper + _FENCE * (upper - lower))
+    if outlying.any():
+        trimmed = _figures(prices[~outlying], estimates[~outlying], bootstrap)
+    trimmed = {"n": int(np.count_nonzero(~outlying)), **trimmed}
+    return cast(RatioStudy, {**whole, "trimmed": trimmed, "verdict": verdict(trimmed), "standard": EDITION})
 
 
-class _Ratios:
-    """The statistics as functions of the median and of some columns' averages, which is what gets resampled."""
-
-    @np.errstate(all="ignore")
-    def __init__(self, prices: Floats, estimates: Floats) -> None:
-        self._ratios = estimates / np.where(prices.min() > 0, prices, np.nan)
-        self._median = np.median(self._ratios)
-        worth = np.log2((estimates / self._median + prices) / 2)
-        worth -= worth.mean() if np.ptp(worth) > 1e-12 else np.nan
-        away = self._ratios - self._median
-        self._columns = [np.abs(away), away, estimates, prices, worth, worth * worth, worth * away]
-
-    def figures(self) -> dict[str, float | None]:
-        averages = np.array([column.sum() for column in self._columns]) / len(self._ratios)
-        return {
-            name: defined(float(value)) for name, value in self._statistics(np.array(self._median), averages).items()
-        }
-
-    @np.errstate(all="ignore")
-    def replicates(self, bootstrap: Bootstrap) -> dict[str, Floats]:
-        averages = bootstrap.averages([*self._columns, above_median(self._ratios, self._median)])
-        return self._statistics(medians(self._ratios, averages[-1]), averages[:-1])
-
-    @np.errstate(all="ignore")
-    def _statistics(self, median: Floats, averages: Floats) -> dict[str, Floats]:
-        distance, away, estimate, price, worth, worth_squared, product = averages
-        scale = np.where(median > 0, median, np.nan)
-        return {
-            "median_ratio": median,
-            "cod": 100 * distance / scale,
-            "prd": (self._median + away) * price / estimate,
-            "prb": (product - worth * away) / (worth_squared - worth * worth) / scale,
-        }
-
-
-def _verdict(figures: dict[str, float | None]) -> Verdict:
-    standings = {name: _standing(figures[name], *span) for name, span in STANDARD.items()}
-    faults = [
-        f"the {LABELS[name]} of {figures[name]:.4g} is {standings[name]} the range {low:g} to {high:g}"
-        for name, (low, high) in STANDARD.items()
-        if standings[name] in ("below", "above")
-    ]
-    meets: bool | None
-    if None in standings.values():
-        meets, summary = None, "A verdict needs several different sales, with prices and estimates above zero."
-    elif faults:
-        meets, summary = False, f"Outside the IAAO's residential ranges: {'; '.join(faults)}."
-    else:
-        meets, summary = True, "All four statistics are within the IAAO's residential ranges."
-    return cast(Verdict, {**standings, "meets_standard": meets, "summary": summary})
+def _figures(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> dict[str, Any]:
+    """Of sales in order of price. Each figure is a function of averages, and those are what gets resampled."""
+    count, ratios = len(prices), estimates / prices
+    middle = float(np.median(ratios))
+    worth, away = (estimates / middle + prices) / 2, ratios - middle
+    doublings = np.log2(worth)
+    doublings -= doublings.mean() if np.ptp(doublings) > 1e-12 else np.nan
+    cheapest, dearest = _ends(worth)
+    columns = {
+        "away": away,
+        "distance": np.abs(away),
+        "estimate": estimates,
+        "price": prices,
+        "doublings": doublings,
+        "doublings²": doublings**2,
+        "product": doublings * away,
+        "estimate by rank": _covariance_with_rank(estimates),
+        "price by rank": _covariance_with_rank(prices),
+        "above": above_median(ratios),
+        "cheapest above": above_median(ratios, cheapest),
+        "dearest above": above_median(ratios, dearest),
+    }
+    # The sample's own averages come first, and then the replicates'.
+    own = np.array([[column.sum() / count] for column in columns.values()])
+    mean = dict(zip(columns, np.hstack([own, bootstrap.averages(list(columns.values()))]), strict=True))
+    median = medians(ratios, mean["above"])
+    scale = np.where(median > 0, median, np.nan)
+    slope = (mean["product"] - mean["doublings"] * mean["away"]) / (mean["doublings²"] - mean["doublings"] ** 2)
+    gap = medians(ratios[dearest], mean["dearest above"]) - medians(ratios[cheapest], mean["cheapest above"])
+    figures = {
+        "median_ratio": median,
+        "cod": 100 * mean["distance"] / scale,
+        "prd": (middle + mean["away"]) * mean["price"] / mean["estimate"],
+        "prb": slope / scale,
+        "vei": 100 * gap / scale * (1 if count >= _FEWEST_FOR_VEI else np.nan),
+        "mki": (mean["estimate by rank"] / mean["estimate"]) / (mean["price by rank"] / mean["price"]),
+    }
+    intervals = {name: interval(values[1:], count) for name, values in figures.items()}
+    return {name: defined(values[0]) for name, values in figures.items()} | {"intervals": intervals}
 
 
-def _standing(value: float | None, low: float, high: float) -> Standing | None:
-    if value is None:
-        return None
-    return "below" if value < low else "above" if value > high else "within"
+def _ends(worth: Floats) -> tuple[Integers, Integers]:
+    count = len(worth)
+    parts = min(count, 2 if count <= 50 else 4 if count <= 500 else 10)
+    groups = np.array_split(np.argsort(worth), parts)
+    return groups[0], groups[-1]
+
+
+def _covariance_with_rank(values: Floats) -> Floats:
+    """The column whose average that is. A sale also lifts the rank of every later one, which a replicate must feel."""
+    count, centred = len(values), values - values[0]
+    centred -= centred.mean()
+    lift = -np.cumsum(centred) / count
+    return centred * ((np.arange(count) + 0.5) / count - 0.5) + lift - lift.mean()

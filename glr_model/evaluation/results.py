@@ -21,28 +21,44 @@ class Intervals(TypedDict):
     cod: Interval
     prd: Interval
     prb: Interval
+    vei: Interval
+    mki: Interval
 
 
 class Verdict(TypedDict):
-    """Each statistic against the IAAO's range for residential property."""
+    """Each trimmed figure against the IAAO's range: `within` unless its whole interval is outside."""
 
     median_ratio: Standing | None
     cod: Standing | None
     prd: Standing | None
     prb: Standing | None
+    vei: Standing | None
     meets_standard: bool | None
     summary: str
 
 
-class RatioStudy(TypedDict):
-    """The assessors' statistics of estimate / price."""
-
+class RatioFigures(TypedDict):
     median_ratio: float | None
     cod: float | None
     prd: float | None
     prb: float | None
+    vei: float | None
+    mki: float | None
     intervals: Intervals
+
+
+class Trimmed(RatioFigures):
+    """Without the ratios more than 3 interquartile ranges outside the quartiles. `n` sales remain."""
+
+    n: int
+
+
+class RatioStudy(RatioFigures):
+    """The assessors' statistics of estimate / price. `standard` names the edition that `verdict` follows."""
+
+    trimmed: Trimmed
     verdict: Verdict
+    standard: str
 
 
 class Decile(TypedDict):
@@ -66,7 +82,7 @@ class Miss(TypedDict):
 
 
 class Group(TypedDict):
-    """The sales with one value of the column `by`; null stands for a blank."""
+    """The sales with one value of `by`, or in the `period` that starts on that day. Null stands for a blank."""
 
     value: str | int | float | None
     metrics: Metrics
@@ -95,6 +111,12 @@ class Against(TypedDict):
     moved: Moved
 
 
+class OtherEstimates(Against):
+    """Someone else's values, from the column `estimates`, on the same rows."""
+
+    ratio_study: RatioStudy
+
+
 class Evaluation(TypedDict):
     estimate: Literal["median", "mean"]
     level: float
@@ -108,3 +130,4 @@ class Evaluation(TypedDict):
     warnings: list[Notice]
     groups: NotRequired[list[Group]]
     against: NotRequired[Against]
+    estimates: NotRequired[OtherEstimates]

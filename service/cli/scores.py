@@ -2,16 +2,13 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
+
+from glr_model.evaluation.verdict import LABELS
 
 from .layout import NO_FIGURE, Grid, amount, figure
 from .views import METRICS, Blocks, Reply, left_out, metrics_grid
 
-_RATIO_STATISTICS = {
-    "median_ratio": ("Median ratio", ".3f"),
-    "cod": ("COD", ".1f"),
-    "prd": ("PRD", ".3f"),
-    "prb": ("PRB", ".3f"),
-}
 _PART_METRICS = ("mdape", "ppe10", "coverage", "rmse")
 _ERRORS = {"train_mse": "Training", "held_out_mse": "Held out", "held_out_se": "±", "variance": "Variance"}
 _WITHOUT_TRUTH = {"bias2_plus_noise": "Bias²+noise"}
@@ -23,11 +20,15 @@ def evaluation(reply: Reply) -> Blocks:
         f"Model {reply['model']!r} on {reply['metrics']['n']:,} sales, "
         f"estimating the {reply['estimate']} with a {100 * reply['level']:g}% range."
     )
+    ours = f"Version {reply['version']}"
     if "against" in reply:
-        yield from _against(reply, reply["against"])
-    else:
-        yield metrics_grid({f"Version {reply['version']}": reply["metrics"]})
-    yield from _ratio_study(reply["ratio_study"])
+        yield from _against(reply, reply["against"], f"Version {reply['against']['version']}")
+    if "estimates" in reply:
+        yield from _against(reply, reply["estimates"], "Their estimates")
+        yield from _ratio_study(reply["estimates"]["ratio_study"], "Their estimates")
+    elif "against" not in reply:
+        yield metrics_grid({ours: reply["metrics"]})
+    yield from _ratio_study(reply["ratio_study"], ours)
     yield _parts("Price", reply["deciles"], lambda decile: f"{amount(decile['low'])} to {amount(decile['high'])}")
     yield _parts(
         "Group", reply.get("groups", []), lambda group: "(blank)" if group["value"] is None else group["value"]
@@ -66,27 +67,30 @@ def comparison(reply: Reply) -> Blocks:
     yield f"{reply['reason']} {reply['more_sales']}"
 
 
-def _against(reply: Reply, other: Reply) -> Blocks:
+def _against(reply: Reply, other: Reply, theirs: str) -> Blocks:
     def row(name: str) -> list[str]:
         label, shown = METRICS[name]
         difference = other["difference"].get(name, {})
         figures = reply["metrics"][name], other["metrics"][name], difference.get("value")
         return [label, *map(shown, figures), _span(difference, shown)]
 
-    versions = f">Version {reply['version']}", f">Version {other['version']}"
+    versions = f">Version {reply['version']}", f">{theirs}"
     yield Grid(["", *versions, ">Difference", ">95% interval"], map(row, METRICS))
     median, most = (figure(other["moved"][name], ".1%") for name in ("median", "p90"))
-    yield f"Half of the estimates moved by at most {median}, and nine in ten by at most {most}."
+    yield f"Half of the estimates differ by at most {median}, and nine in ten by at most {most}."
 
 
-def _ratio_study(study: Reply) -> Blocks:
+def _ratio_study(study: Reply, whose: str) -> Blocks:
+    trimmed, verdict = study["trimmed"], study["verdict"]
+
     def row(name: str) -> list[str]:
-        label, form = _RATIO_STATISTICS[name]
-        interval = _span(study["intervals"][name], lambda end: figure(end, form))
-        return [label, figure(study[name], form), interval, study["verdict"][name] or NO_FIGURE]
+        shown = partial(figure, form=".1f" if name in ("cod", "vei") else ".3f")
+        interval = _span(trimmed["intervals"][name], shown)
+        return [LABELS[name], shown(study[name]), shown(trimmed[name]), interval, verdict.get(name) or NO_FIGURE]
 
-    yield Grid(["Ratio study", ">Value", ">95% interval", "IAAO range"], map(row, _RATIO_STATISTICS))
-    yield study["verdict"]["summary"]
+    headings = [f"Ratio study: {whose.lower()}", ">All", f">Trimmed to {trimmed['n']:,}", ">95% interval", "IAAO range"]
+    yield Grid(headings, map(row, LABELS))
+    yield f"{verdict['summary']} By the {study['standard']}."
 
 
 def _parts(heading: str, parts: list[Reply], label: Callable[[Reply], object]) -> Grid:

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from glr_model.evaluation.bins import FEWEST_SALES
-from glr_model.evaluation.ratios import STANDARD
+from glr_model.evaluation.verdict import STANDARD
 from glr_model.model.model import Model
 from glr_model.report import accuracy, effects
 

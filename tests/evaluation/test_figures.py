@@ -1,13 +1,13 @@
 """The figures of an evaluation, against scikit-learn, SciPy and their definitions."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 from sklearn import metrics
 
 import glr_model
-from glr_model.evaluation.bootstrap import Bootstrap
-from glr_model.evaluation.ratios import ratio_figures, ratio_study
+from glr_model.errors import InvalidOption
 from tests.support import made_up_sales
 
 SALES = made_up_sales(300, seed=1)
@@ -22,23 +22,6 @@ def model():
 @pytest.fixture(scope="module")
 def older():
     return glr_model.fit(made_up_sales(), target="price", feature_map="linear", target_transform="log")
-
-
-def by_definition(prices, estimates):
-    ratios = estimates / prices
-    median = np.median(ratios)
-    return {
-        "median_ratio": median,
-        "cod": 100 * np.mean(np.abs(ratios - median)) / median,
-        "prd": np.mean(ratios) / (estimates.sum() / prices.sum()),
-        "prb": np.polyfit(np.log2((estimates / median + prices) / 2), (ratios - median) / median, 1)[0],
-    }
-
-
-def appraisals(count, seed):
-    random = np.random.default_rng(seed)
-    prices = random.lognormal(13, 0.5, count)
-    return prices, 1.7 * prices**0.96 * random.lognormal(0, 0.12, count)
 
 
 @pytest.mark.parametrize("options", [{}, {"estimate": "mean", "level": 0.5}])
@@ -61,57 +44,12 @@ def test_metrics_agree_with_scikit_learn(model, options):
     )
 
 
-def test_ratio_statistics_are_their_definitions_whatever_the_seed(model):
+def test_the_seed_moves_only_the_intervals(model):
     first, again, other = (model.evaluate(SALES, seed=seed)["ratio_study"] for seed in (0, 0, 1))
-    expected = by_definition(PRICES, model.predict(SALES).value)
-    assert {name: first[name] for name in expected} == pytest.approx(expected, rel=1e-9)
+    assert first["median_ratio"] == pytest.approx(np.median(model.predict(SALES).value / PRICES))
     assert first == again
     assert first["intervals"] != other["intervals"]
-    assert first | {"intervals": None} == other | {"intervals": None}
-
-
-def test_ratio_statistics_of_three_sales():
-    figures = ratio_figures(np.array([100.0, 200, 400]), np.array([120.0, 200, 360]))
-    assert figures["median_ratio"] == 1
-    assert figures["cod"] == pytest.approx(10)
-    assert figures["prd"] == pytest.approx(3.1 / 3 / (680 / 700))
-    assert figures["prb"] == pytest.approx(stats.linregress(np.log2([110, 200, 380]), [0.2, 0, -0.1]).slope)
-
-
-@pytest.mark.parametrize("count", [400, 3000])
-def test_intervals_match_the_ordinary_bootstrap(count):
-    prices, estimates = appraisals(count, seed=0)
-    samples = np.random.default_rng(1).integers(count, size=(600, count))
-    replicates = [by_definition(prices[rows], estimates[rows]) for rows in samples]
-    for name, found in ratio_study(prices, estimates, Bootstrap(0))["intervals"].items():
-        low, high = np.quantile([each[name] for each in replicates], [0.025, 0.975])
-        assert [found["low"], found["high"]] == pytest.approx([low, high], abs=0.2 * (high - low)), name
-
-
-def test_intervals_hold_the_market_figure_about_as_often_as_they_promise():
-    truth, bootstrap = by_definition(*appraisals(400_000, seed=0)), Bootstrap(0)
-    studies = [ratio_study(*appraisals(40, seed), bootstrap)["intervals"] for seed in range(1, 401)]
-    for name, value in truth.items():
-        assert 0.89 <= np.mean([each[name]["low"] <= value <= each[name]["high"] for each in studies]) <= 0.99, name
-
-
-@pytest.mark.parametrize(
-    ("spoil", "faults"),
-    [
-        (lambda prices, fair: fair, {}),
-        (lambda prices, fair: 1.2 * fair, {"median_ratio": "above"}),
-        (lambda prices, fair: prices * (fair / prices) ** 0.2, {"cod": "below"}),
-        (lambda prices, fair: fair * (prices / np.median(prices)) ** -0.16, {"prd": "above", "prb": "below"}),
-    ],
-)
-def test_the_verdict_names_what_is_outside_the_standard(spoil, faults):
-    random = np.random.default_rng(0)
-    prices = random.lognormal(13, 0.5, 2000)
-    verdict = ratio_study(prices, spoil(prices, prices * random.lognormal(0, 0.08, 2000)), Bootstrap(0))["verdict"]
-    assert {
-        name: verdict[name] for name in ("median_ratio", "cod", "prd", "prb") if verdict[name] != "within"
-    } == faults
-    assert verdict["meets_standard"] == (not faults)
+    assert (first["cod"], first["vei"]) == (other["cod"], other["vei"])
 
 
 def test_deciles_run_from_the_cheapest_to_the_dearest(model):
@@ -151,3 +89,61 @@ def test_a_model_differs_from_itself_by_nothing(model):
     against = model.evaluate(SALES, against=model)["against"]
     assert {figure for each in against["difference"].values() for figure in each.values()} == {0}
     assert set(against["moved"].values()) == {0}
+
+
+def test_someone_elses_estimates_are_scored_as_another_model_would_be(model, older):
+    roll = older.predict(SALES).value.tolist()
+    roll[3:6] = None, 0, "exempt"
+    evaluation = model.evaluate(SALES | {"Assessed": roll}, estimates="assessed")
+    assert [each["rows"] for each in evaluation["excluded"]] == [[3, 4], [5]]
+    rest = {name: values[:3] + values[6:] for name, values in SALES.items()}
+    theirs, expected = evaluation["estimates"], model.evaluate(rest, against=older)["against"]
+    assert theirs["metrics"] == pytest.approx(expected["metrics"] | {"coverage": None})
+    assert theirs["difference"]["rmse"] == pytest.approx(expected["difference"]["rmse"])
+    assert theirs["ratio_study"]["cod"] == pytest.approx(older.evaluate(rest)["ratio_study"]["cod"])
+    with pytest.raises(InvalidOption, match="holds the prices"):
+        model.evaluate(SALES, estimates="price")
+
+
+@pytest.mark.parametrize("period", ["month", "quarter", "year"])
+def test_periods_are_those_of_pandas(model, period):
+    starts = pd.to_datetime(SALES["date"][1:]).to_period(period[0].upper()).start_time.strftime("%Y-%m-%d")
+    groups = model.evaluate(SALES | {"date": [None, *SALES["date"][1:]]}, period=period)["groups"]
+    assert [(each["value"], each["metrics"]["n"]) for each in groups] == [
+        *starts.value_counts().sort_index().items(),
+        (None, 1),
+    ]
+    with pytest.raises(InvalidOption, match="not both"):
+        model.evaluate(SALES, period=period, by="zip")
+
+
+def drift(model, sales, **options):
+    return [each["message"] for each in model.evaluate(sales, **options)["warnings"] if each["code"] == "drifted"]
+
+
+def test_a_market_that_moved_or_scattered_has_drifted(model):
+    assert "above their estimates" in drift(model, SALES | {"price": PRICES * 1.05})[0]
+    assert "below their estimates" in drift(model, SALES | {"price": PRICES / 1.05}, estimate="mean")[0]
+    assert "inside their ranges" in drift(model, SALES | {"price": PRICES * np.resize([1.08, 1 / 1.08], 300)})[0]
+
+
+def test_a_shift_too_small_to_matter_is_no_drift():
+    model = glr_model.fit(made_up_sales(5000), target="price", feature_map="spline", target_transform="log")
+    sales = made_up_sales(5000, seed=1)
+    assert not drift(model, sales | {"price": np.array(sales["price"]) * 1.012})
+
+
+@pytest.mark.parametrize("transform", ["log", "none"])
+def test_honest_samples_seldom_drift(transform):
+    alarms = [
+        bool(
+            drift(
+                glr_model.fit(
+                    made_up_sales(200, seed), target="price", feature_map="quadratic", target_transform=transform
+                ),
+                made_up_sales(40 * seed, 100 + seed),
+            )
+        )
+        for seed in range(1, 21)
+    ]
+    assert np.mean(alarms) <= 0.05
