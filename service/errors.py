@@ -3,13 +3,17 @@
 GLRError
 └── ServiceError
     ├── InvalidSetting     the service cannot start as it is set up
+    ├── MalformedRequest   not HTTP
+    ├── HeadersTooLarge
+    ├── RequestTimeout     the client stalled
+    ├── NotAcceptable      Accept rules out every format of the reply
     ├── InvalidBody        neither a JSON object nor a form with a file
     ├── Unauthorized       no key, or a wrong one
     ├── Forbidden          the key, host or origin may not do this
     ├── ModelNotFound      no such model or version
     ├── VersionIsLive      the live version cannot be deleted alone
     ├── JobNotFound
-    ├── Busy               the queue is full
+    ├── Busy               no room in the queue, or for a connection, body or reply
     ├── TimedOut           a job ran past its time limit
     ├── Interrupted        a job's process or server stopped
     ├── Crashed            a fault of ours, in a job's process
@@ -27,6 +31,22 @@ class ServiceError(GLRError):
 
 class InvalidSetting(ServiceError):
     code = "invalid_setting"
+
+
+class MalformedRequest(ServiceError):
+    code = "malformed_request"
+
+
+class HeadersTooLarge(ServiceError):
+    code = "headers_too_large"
+
+
+class RequestTimeout(ServiceError):
+    code = "request_timeout"
+
+
+class NotAcceptable(ServiceError):
+    code = "not_acceptable"
 
 
 class InvalidBody(ServiceError):

@@ -9,13 +9,17 @@ from .replies import Problem
 
 # Any other refusal is a 422.
 _STATUSES = {
+    "malformed_request": 400,
     "unauthorized": 401,
     "forbidden": 403,
     "model_not_found": 404,
     "job_not_found": 404,
+    "not_acceptable": 406,
+    "request_timeout": 408,
     "version_is_live": 409,
     "too_large": 413,
     "busy": 429,
+    "headers_too_large": 431,
     "internal_error": 500,
     "interrupted": 503,
     "model_damaged": 503,

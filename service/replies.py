@@ -11,6 +11,7 @@ from glr_model.evaluation.results import Evaluation
 from glr_model.results import Card, PredictionReply, Weight
 
 JobKind = Literal["fit", "compare"]
+JSON, CSV, ARROW = "application/json", "text/csv", "application/vnd.apache.arrow.stream"
 
 
 def to_json(reply: Any) -> bytes:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import uvicorn
 from pydantic import SecretStr
@@ -83,7 +83,7 @@ def _config(settings: Settings, shared_folder: Path | None) -> uvicorn.Config:
         factory=True,
         workers=settings.workers,
         lifespan="on",
-        http="service.http.protocol:OnePacketProtocol",
+        http=cast(Any, partial(_create_protocol, settings)),
         ws="none",
         log_config=None,
         access_log=False,
@@ -94,6 +94,13 @@ def _config(settings: Settings, shared_folder: Path | None) -> uvicorn.Config:
         timeout_graceful_shutdown=settings.stop_seconds,
         timeout_worker_healthcheck=30,
     )
+
+
+def _create_protocol(settings: Settings, **arguments: Any) -> Any:
+    # Imported here for the same reasons as the application.
+    from .http.protocol import BoundedProtocol
+
+    return BoundedProtocol(settings, **arguments)
 
 
 def _create_app(settings: Settings, shared_folder: Path | None) -> Any:

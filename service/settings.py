@@ -46,6 +46,12 @@ class Settings(BaseSettings):
     job_seconds: PositiveFloat = Field(3600.0, description="The time limit of a job.")
     job_silence_seconds: PositiveFloat = Field(10.0, description="A job fails when its server is silent this long.")
 
+    client_seconds: PositiveFloat = Field(30.0, description="How long a client may stall, sending or reading.")
+    max_connections: PositiveInt = Field(10_000, description="Open connections, per worker.")
+    max_header_bytes: PositiveInt = Field(64 * 2**10, description="Bytes of a request's URL and headers.")
+    max_bytes_in_flight: PositiveInt = Field(2**30, description="Bytes of all the bodies under way, per worker.")
+    max_reply_bytes: PositiveInt = Field(4 * 2**30, description="Bytes of all the replies under way, per worker.")
+
     max_bytes: PositiveInt = Field(DEFAULT_LIMITS.max_bytes, description="Bytes of a body or file, also unpacked.")
     max_rows: PositiveInt = Field(DEFAULT_LIMITS.max_rows, description="Rows of a table.")
     max_columns: PositiveInt = Field(DEFAULT_LIMITS.max_columns, description="Columns of a table.")

@@ -11,6 +11,7 @@ from glr_model.errors import InvalidOption, quoted
 from glr_model.limits import Limits
 
 from .errors import InvalidBody
+from .spool import Spool
 
 # Decoding holds the interpreter's lock throughout, so more JSON than this is left to another process.
 SMALL_JSON_BYTES = 2**20
@@ -21,9 +22,9 @@ _HOW_TO_SEND = 'Send a JSON object with "rows" or "columns", or a multipart form
 
 @dataclass(frozen=True)
 class Submission:
-    """A JSON body, or a form's file with its other fields as `options`."""
+    """A JSON body, or a file with its `options`."""
 
-    data: bytes
+    data: bytes | Spool
     options: dict[str, Any] | None = None
 
     @property
@@ -32,8 +33,8 @@ class Submission:
 
     def open(self, limits: Limits) -> tuple[Source, dict[str, Any]]:
         if self.options is not None:
-            return Upload(self.data), self.options
-        return open_json(self.data, limits)
+            return Upload(bytes(self.data)), self.options
+        return open_json(bytes(self.data), limits)
 
 
 def open_json(data: bytes, limits: Limits) -> tuple[Source, dict[str, Any]]:

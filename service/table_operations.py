@@ -1,19 +1,20 @@
 """The operations that take long: those on a table, and the report. They only read models, so run in any process."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import glr_model
 from glr_model.comparison.results import Comparison
 from glr_model.data.files.source import Source
 from glr_model.limits import Limits
+from glr_model.model.blocks import answer_in_blocks, values_per_row
 from glr_model.options import CompareOptions, TableOptions
 from glr_model.pricing.predictions import Predictions
 from glr_model.progress import Progress, no_progress
 from glr_model.results import Inspection
 
 from .options import EvaluateRequest, FitRequest, PredictRequest
-from .replies import Estimates, ModelEvaluation
+from .replies import Estimates, ModelEvaluation, to_json
 from .report import render_report
 from .storage.cache import Loaded as Loaded
 
@@ -43,6 +44,11 @@ class Answer(NamedTuple):
 
     def reply(self, as_columns: bool = False) -> Estimates:
         return {"model": self.model, "version": self.version, **self.predictions.reply(as_columns, arrays=True)}
+
+    def json_opening(self) -> bytes:
+        """The reply's JSON, up to where its predictions start."""
+        heading = {"model": self.model, "version": self.version, **self.predictions.heading()}
+        return to_json(heading)[:-1] + b',"predictions":'
 
 
 class TableOperations:
@@ -77,6 +83,16 @@ class TableOperations:
     def predict(self, table: Source, given: Given) -> Answer:
         request = PredictRequest.parse(given)
         return self.answer(self.find(request.model, request.version), table, request)
+
+    def predict_in_blocks(self, table: Source, given: Given) -> Iterator[Answer]:
+        request = PredictRequest.parse(given)
+        loaded = self.find(request.model, request.version)
+        for block in answer_in_blocks(loaded.model, table, request, self.limits):
+            yield Answer(loaded.name, loaded.version, block)
+
+    def reply_size(self, loaded: Loaded, rows: int, request: PredictRequest) -> int:
+        """In values, roughly."""
+        return rows * values_per_row(loaded.model, request)
 
     def answer(self, loaded: Loaded, table: Source, request: PredictRequest) -> Answer:
         return Answer(loaded.name, loaded.version, loaded.model.answer(table, request, self.limits))

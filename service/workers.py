@@ -21,12 +21,13 @@ def supervise(config: uvicorn.Config, listener: socket.socket, on_ready: Callabl
         _Supervisor(config, listener, on_ready).run()
         return
     address, family = listener.getsockname(), listener.family
+    dual_stack = family == socket.AF_INET6 and not listener.getsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY)
     listener.close()
     with socket.socket(family) as reserved:
         for option in (socket.SO_REUSEADDR, socket.SO_REUSEPORT):
             reserved.setsockopt(socket.SOL_SOCKET, option, 1)
         reserved.bind(address)
-        _Supervisor(config, _OwnSocket(address, family), on_ready).run()
+        _Supervisor(config, _OwnSocket(address, family, dual_stack), on_ready).run()
 
 
 @dataclass(frozen=True)
@@ -35,9 +36,11 @@ class _OwnSocket:
 
     address: Any
     family: int
+    dual_stack: bool
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(socket.create_server, family=self.family, reuse_port=True), (self.address,)
+        listen = partial(socket.create_server, family=self.family, reuse_port=True, dualstack_ipv6=self.dual_stack)
+        return listen, (self.address,)
 
 
 class _Supervisor(Multiprocess):

@@ -88,13 +88,17 @@ class Predictions:
     def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
         """Ready for JSON."""
         predictions = self.columns(arrays=arrays) if as_columns else self.rows()
-        return {"estimate": self.estimate, "level": self.level, "as_of": self.parsed.as_of, "predictions": predictions}
+        return cast(PredictionReply, self.heading() | {"predictions": predictions})
 
-    def to_csv(self) -> bytes:
+    def heading(self) -> dict[str, Any]:
+        """What the reply says of all its rows."""
+        return {"estimate": self.estimate, "level": self.level, "as_of": self.parsed.as_of}
+
+    def to_csv(self, *, header: bool = True) -> bytes:
         """The rows that were asked about, with estimate, low, high, warnings and error appended."""
         from ..data.files.writing import scored_csv
 
-        return scored_csv(self.parsed.table(), self.numbers, self.warnings, self.errors)
+        return scored_csv(self.parsed.table(), self.numbers, self.warnings, self.errors, header)
 
     def _rows(self, span: slice, warnings: dict[int, list[Notice]]) -> list[Prediction]:
         numbers = self.numbers[:, span].tolist() if self.complete else _nullable(self.numbers[:, span])

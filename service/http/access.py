@@ -10,7 +10,7 @@ from ..settings import Settings, is_loopback
 # Probes, the API's documentation and the page's own files: the same on every server, so no secret.
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/", "/docs", "/openapi.json", "/favicon.ico"})
 PUBLIC_FOLDERS = ("/static/", "/docs/")
-_SCHEMA_PATH = re.compile(r"/models/[^/]+/schema")
+_PREDICT_KEY_READS = re.compile(r"/models/[^/]+/(schema|index)")
 
 
 @lru_cache(64)
@@ -44,8 +44,8 @@ class Access:
             return
         if not compare_digest(key, self._predict_key):
             raise Unauthorized("The key is wrong. Send GLR_API_KEY, or GLR_PREDICT_KEY to predict.")
-        if path != "/predict" and not (method == "GET" and _SCHEMA_PATH.fullmatch(path)):
-            raise Forbidden("This key may only predict and read schemas. Send GLR_API_KEY for the rest.")
+        if path != "/predict" and not (method == "GET" and _PREDICT_KEY_READS.fullmatch(path)):
+            raise Forbidden("This key may only predict, and read schemas and indices. Send GLR_API_KEY for the rest.")
 
     def _check_browser(self, host: bytes, origin: bytes | None) -> None:
         """With no key, these are all that keep a web page from using the service through a visitor."""

@@ -13,11 +13,10 @@ from starlette.routing import Route
 from glr_model.errors import InvalidOption, quoted
 
 from ..problems import problem
-from ..replies import to_json
 from . import model_routes, page_routes, status_routes, table_routes
 from .access import PUBLIC_PATHS
 from .bodies import refuse_query
-from .gate import PROBLEM_JSON
+from .gate import problem_reply
 from .openapi import document
 from .runtime import Runtime
 
@@ -52,6 +51,8 @@ async def _refuse_unknown_parameters(request: Request) -> None:
     route = request.scope["route"]
     if request.scope["path"] in PUBLIC_PATHS or not route.include_in_schema:
         return
+    if request.method == "POST":
+        return  # left to `Bodies.submission`, since an Arrow table has its options in the URL
     known = [parameter.alias for parameter in route.dependant.query_params]
     for name, value in request.query_params.multi_items():
         if not known:
@@ -75,8 +76,10 @@ async def _no_such_call(request: Request, error: HTTPException) -> Response:
     if error.status_code == 405:
         routes = [route for router in ROUTERS for route in router.routes if isinstance(route, Route)]
         matching = [route for route in routes if route.path_regex.match(request.scope["path"])]
-        allowed = ", ".join(sorted({method for route in matching for method in route.methods or ()})) or "GET"
-        reply = problem(405, "method_not_allowed", f"This path takes only {allowed}. /docs lists the calls.")
-        return Response(to_json(reply), 405, {"Allow": allowed}, PROBLEM_JSON)
-    reply = problem(404, "not_found", "There is nothing at this path. /docs lists the calls.")
-    return Response(to_json(reply), 404, media_type=PROBLEM_JSON)
+        methods = {method for route in matching for method in route.methods or ()} or {"GET"}
+        allowed = ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
+        detail = f"This path takes only {allowed}. /docs lists the calls."
+        reply = problem_reply(problem(405, "method_not_allowed", detail))
+        reply.headers["Allow"] = allowed
+        return reply
+    return problem_reply(problem(404, "not_found", "There is nothing at this path. /docs lists the calls."))

@@ -12,6 +12,7 @@ from ..heap import share_one_heap
 from ..logs import start_logging
 from ..settings import Settings
 from .gate import Gate
+from .negotiation import REPLY_HEADERS
 from .runtime import Runtime
 
 
@@ -25,9 +26,9 @@ def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp
         app = CORSMiddleware(
             app,
             allow_origins=settings.cors_origins,
-            allow_methods=["GET", "POST", "PUT", "DELETE"],
+            allow_methods=["GET", "HEAD", "POST", "PUT", "DELETE"],
             allow_headers=["Authorization", "Content-Type", "Prefer", "X-Request-ID"],
-            expose_headers=["Location", "Retry-After", "X-Model-Version", "X-Request-ID"],
+            expose_headers=list(REPLY_HEADERS),
         )
     # A batch on its thread must give way to single rows sooner than after the default 5 ms.
     sys.setswitchinterval(0.0005)

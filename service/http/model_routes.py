@@ -9,10 +9,10 @@ from glr_model.errors import InvalidOption
 
 from ..options import LAST_VERSION, NAME_PATTERN, Promotion
 from ..submission import SMALL_JSON_BYTES, decode_object
-from .bodies import json_reply, read_body
+from .bodies import json_reply
 from .dependencies import Serving
 from .examples import MODEL
-from .openapi import BINARY, described, json_body, json_of
+from .openapi import BINARY, described, json_body, json_of, sends
 
 router = APIRouter(tags=["models"])
 
@@ -50,7 +50,10 @@ def get_schema(name: Name, runtime: Serving, version: Version = None) -> Respons
     return json_reply(runtime.operations.row_schema(name, version))
 
 
-@router.get("/models/{name}/file", **described({200: {"description": "The file.", "content": _FILE}}, *READ_ERRORS))
+@router.get(
+    "/models/{name}/file",
+    **described({200: {"description": "The file.", "content": _FILE} | sends("Content-Disposition")}, *READ_ERRORS),
+)
 def download_model(name: Name, runtime: Serving, version: Version = None) -> Response:
     """Download a version's model file, which `glr_model.load` and other servers open."""
     version, file = runtime.operations.file(name, version)
@@ -59,7 +62,8 @@ def download_model(name: Name, runtime: Serving, version: Version = None) -> Res
 
 
 @router.put(
-    "/models/{name}/file", **described({201: json_of("ModelCard", "The new version.")}, *_WRITE_ERRORS, 413, body=_FILE)
+    "/models/{name}/file",
+    **described({201: json_of("ModelCard", "The new version.")}, *_WRITE_ERRORS, 413, 429, body=_FILE),
 )
 async def upload_model(
     name: Name,
@@ -68,8 +72,9 @@ async def upload_model(
     promote: Annotated[bool, Query(description="Make the new version the live one.")] = True,
 ) -> Response:
     """Store a model file as a new version."""
-    file = await read_body(dict(request.headers.raw), request.receive, runtime.limits)
-    return json_reply(await asyncio.to_thread(runtime.operations.add, name, file, promote), 201)
+    file = await runtime.bodies.read(request.scope, dict(request.headers.raw), request.receive)
+    async with runtime.importing:
+        return json_reply(await asyncio.to_thread(lambda: runtime.operations.add(name, bytes(file), promote)), 201)
 
 
 @router.put(
@@ -78,8 +83,10 @@ async def upload_model(
 )
 async def set_live_version(name: Name, request: Request, runtime: Serving) -> Response:
     """Promote a version, or roll back to one."""
-    body = await read_body(dict(request.headers.raw), request.receive, runtime.limits)
-    given = decode_object(body[:SMALL_JSON_BYTES], runtime.limits, 'Send, for example, {"version": 1}.')
+    body = await runtime.bodies.read(request.scope, dict(request.headers.raw), request.receive)
+    given = decode_object(
+        bytes(body) if len(body) <= SMALL_JSON_BYTES else b"", runtime.limits, 'Send, for example, {"version": 1}.'
+    )
     return json_reply(await asyncio.to_thread(runtime.operations.promote, name, Promotion.parse(given).version))
 
 

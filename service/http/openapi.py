@@ -21,7 +21,8 @@ from ..options import EvaluateRequest, FitRequest, PredictRequest, Promotion
 from ..submission import LIST_OPTIONS, OBJECT_OPTIONS
 from .access import PUBLIC_PATHS
 from .examples import BODIES
-from .gate import PROBLEM_JSON
+from .gate import PROBLEM_HEADERS, PROBLEM_JSON
+from .negotiation import REPLY_HEADERS
 
 Schema = dict[str, Any]
 
@@ -29,7 +30,8 @@ _DESCRIPTION = """
 House-price estimates, each with a range. Fit a model on your sales, then ask it for prices.
 
 Every call that takes a table takes JSON (`rows` or `columns`, with the options beside them) or a form
-(`file`, with the options as fields). The examples work in order on an empty server.
+(`file`, with the options as fields), or an Arrow stream (with the options in the URL).
+The examples work in order on an empty server.
 """
 _TABLE_OPTIONS = {
     "Fit": FitRequest,
@@ -55,10 +57,11 @@ _ERRORS = {
     401: "The key is missing or wrong.",
     403: "The key, host or origin may not do this.",
     404: "There is no such model, version or job.",
+    406: "`Accept` rules out every format of the reply.",
     409: "The version is live.",
     413: "Past one of the limits, which `detail` names.",
     422: "The table or an option is wrong; `detail` says how.",
-    429: "The queue is full. Try again after `Retry-After` seconds.",
+    429: "There is no room for the call now. Try again after `Retry-After` seconds.",
     503: "The store is away, a stored file is damaged, or the job was interrupted.",
     507: "The store's disk is full.",
 }
@@ -86,6 +89,11 @@ def json_of(name: str, description: str) -> Schema:
     return {"description": description, "content": {"application/json": {"schema": named(name)}}}
 
 
+def sends(*headers: str) -> Schema:
+    """The part of a response that declares its headers."""
+    return {"headers": {name: {"description": REPLY_HEADERS[name], "schema": {"type": "string"}} for name in headers}}
+
+
 def described(successes: dict[int, Schema], *errors: int, body: Schema | None = None) -> dict[str, Any]:
     """A route's arguments: its responses, the first being the usual one, and its body's content."""
     problem = {PROBLEM_JSON: {"schema": named("Problem")}}
@@ -103,7 +111,10 @@ def json_body(name: str, example: str) -> Schema:
 
 
 def table_body(call: str) -> Schema:
-    return json_body(f"{call}Request", call.lower()) | {"multipart/form-data": {"schema": named(f"{call}Form")}}
+    return json_body(f"{call}Request", call.lower()) | {
+        "multipart/form-data": {"schema": named(f"{call}Form")},
+        replies.ARROW: {"schema": BINARY | {"description": "An Arrow IPC stream. The form's fields go in the URL."}},
+    }
 
 
 def document(app: FastAPI) -> Schema:
@@ -119,6 +130,8 @@ def document(app: FastAPI) -> Schema:
         for operation in operations.values():
             operation["security"] = [] if path in PUBLIC_PATHS else [{"key": []}, {}]
             operation["responses"] = dict(sorted(operation["responses"].items()))
+            for status, response in operation["responses"].items():
+                response |= sends(*response.get("headers", ()), *PROBLEM_HEADERS.get(int(status), ()), "X-Request-ID")
             for parameter in operation.get("parameters", []):
                 parameter["schema"] = _never_null(parameter["schema"])
     return spec

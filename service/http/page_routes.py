@@ -4,16 +4,16 @@ from functools import cache
 from pathlib import Path
 
 from fastapi import APIRouter, Request, Response
-from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 from ..jobs import tasks
 from ..report import policy
 from ..submission import Submission
-from .bodies import json_reply, read_submission, while_connected
+from .bodies import json_reply
 from .dependencies import Serving
 from .model_routes import READ_ERRORS, Name, Version
 from .openapi import described
+from .table_routes import in_worker, with_table
 
 router = APIRouter(tags=["models"])
 
@@ -32,9 +32,10 @@ _REPORT = {"description": "The report.", "content": {"text/html": {"schema": {"t
 @router.get("/models/{name}/report", **described({200: _REPORT}, *READ_ERRORS, 429))
 async def get_report(name: Name, request: Request, runtime: Serving, version: Version = None) -> Response:
     """Get a version's report: one self-contained, printable page."""
-    drawing = runtime.tables.submit(tasks.report, Submission(b"", {"name": name, "version": version}))
-    headers = {"Content-Security-Policy": f"{policy.POLICY}; {_UNFRAMED}"}
-    return HTMLResponse(await while_connected(request.receive, drawing), headers=headers)
+    asked = Submission(b"", {"name": name, "version": version})
+    reply = await in_worker(tasks.report, asked, request, runtime, "text/html")
+    reply.headers["Content-Security-Policy"] = f"{policy.POLICY}; {_UNFRAMED}"
+    return reply
 
 
 @router.get("/", include_in_schema=False)
@@ -64,10 +65,7 @@ def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response
 
 @router.post("/page/degrees", include_in_schema=False)
 async def fit_degrees(request: Request, runtime: Serving) -> Response:
-    runtime.tables.check_room()
-    submission = await read_submission(dict(request.headers.raw), request.receive, runtime.limits)
-    body = await while_connected(request.receive, runtime.tables.submit(tasks.degrees, submission))
-    return Response(body, media_type="application/json")
+    return await with_table(tasks.degrees, request, runtime)
 
 
 @cache

@@ -4,77 +4,91 @@ The work runs where it holds up other requests least:
 
     a few rows                      on the event loop
     a batch                         on a thread
-    a file, or a large batch        in a worker process
+    a file, or a large batch        in a worker process, a block of rows at a time
 """
 
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
+from starlette.responses import Response
 from starlette.types import Receive, Scope
 
 from ..jobs import tasks
 from ..metrics import Served
 from ..options import PredictRequest
+from ..replies import CSV, JSON
 from ..submission import SMALL_JSON_BYTES, Submission, open_json
 from ..table_operations import Loaded
-from .batcher import RowBatcher
-from .bodies import RawHeaders, is_form, read_body, read_submission, refuse_query, while_connected
+from .batcher import Reply, RowBatcher
+from .bodies import RawHeaders, is_file, refuse_query, spooled_reply, while_connected
+from .negotiation import header_list, media_type
 from .runtime import Runtime
 
-JSON = b"application/json"
-CSV = b"text/csv; charset=utf-8"
+FORMATS = (JSON, CSV)
 
 # Up to here a batch takes about two milliseconds, and handing it to a thread would gain nothing.
 _FEW_ROWS = 16
 _LIGHT_ROWS = 1024
 _LIGHT_PRODUCTS = 250_000
-# Encoding a reply holds the interpreter's lock throughout.
-_MOST_REPLY_PARTS = 25_000
+# Past this many values, in and out, a reply is too large to hold whole, and to encode with the interpreter locked.
+_MOST_VALUES = 200_000
+# Decoded, JSON takes up to thirty times its bytes, so only a few bodies that are larger than this wait decoded.
+_SHORT_BYTES = 8192
+_DECODED_AT_ONCE = 4
 
 
 class Predict:
     def __init__(self, runtime: Runtime) -> None:
-        self._operations, self._tables, self._limits = runtime.operations, runtime.tables, runtime.limits
+        self._operations, self._tables, self._bodies = runtime.operations, runtime.tables, runtime.bodies
+        self._limits, self._most_reply_bytes = runtime.limits, runtime.settings.max_reply_bytes
         self._no_options, self._batcher = PredictRequest(), RowBatcher(self._operations.answer)
+        self._turns = asyncio.Semaphore(_DECODED_AT_ONCE)
         # One, since more would only take the interpreter from the event loop more often.
-        self._batches = ThreadPoolExecutor(1)
+        self._thread = ThreadPoolExecutor(1)
 
-    async def __call__(self, scope: Scope, headers: RawHeaders, receive: Receive) -> tuple[bytes, bytes, Served]:
-        """The reply's content type and body."""
-        refuse_query(scope["query_string"])
-        as_csv = _prefers_csv(headers.get(b"accept", b""))
-        if as_csv or is_form(headers):
+    async def __call__(self, scope: Scope, headers: RawHeaders, receive: Receive) -> tuple[bytes | Response, Served]:
+        """Bytes are a body of JSON."""
+        kind = media_type(header_list(scope["headers"], b"accept"), FORMATS) if b"accept" in headers else JSON
+        if kind != JSON or is_file(headers):
             self._tables.check_room()
-            submission = await read_submission(headers, receive, self._limits)
-            return await self._in_worker(submission, receive, as_csv)
-        body = await read_body(headers, receive, self._limits)
-        if len(body) > SMALL_JSON_BYTES:
-            return await self._in_worker(Submission(body), receive, as_csv=False)
+            return await self._in_worker(scope, receive, await self._bodies.submission(scope, headers, receive), kind)
+        refuse_query(scope["query_string"])
+        body = await self._bodies.read(scope, headers, receive)
+        reply = None
+        if len(body) <= _SHORT_BYTES:
+            reply = await self._here(bytes(body))
+        elif len(body) <= SMALL_JSON_BYTES:
+            async with self._turns:
+                reply = await self._here(bytes(body))
+        if reply is None:
+            return await self._in_worker(scope, receive, Submission(body), JSON)
+        return self._bodies.held(scope, reply[0]), reply[1]
 
+    async def _here(self, body: bytes) -> Reply | None:
+        """None if it is too much for this process."""
         table, given = open_json(body, self._limits)
         request = PredictRequest.parse(given) if given else self._no_options
-        rows = _count_rows(table)
-        if rows * (1 + request.comparables + request.explain) > _MOST_REPLY_PARTS:
-            return await self._in_worker(Submission(body), receive, as_csv=False)
         loaded = self._operations.peek(request.model, request.version)
         if loaded is None:
             loaded = await asyncio.to_thread(self._operations.find, request.model, request.version)
+        rows = _count_rows(table)
         if rows == 1 and type(table) is list and type(table[0]) is dict and not request.comparables:
-            return JSON, *await self._batcher(loaded, table[0], request)
+            return await self._batcher(loaded, table[0], request)
+        if self._operations.reply_size(loaded, rows, request) > _MOST_VALUES:
+            return None
         if _is_light(rows, request, loaded):
             return self._answer(loaded, table, request)
-        loop = asyncio.get_running_loop()
-        return await loop.run_in_executor(self._batches, self._answer, loaded, table, request)
+        return await asyncio.get_running_loop().run_in_executor(self._thread, self._answer, loaded, table, request)
 
-    def _answer(self, loaded: Loaded, table: Any, request: PredictRequest) -> tuple[bytes, bytes, Served]:
-        answer = self._operations.answer(loaded, table, request)
-        return JSON, *tasks.encoded(answer, as_columns=type(table) is dict)
+    def _answer(self, loaded: Loaded, table: Any, request: PredictRequest) -> Reply:
+        return tasks.encoded(self._operations.answer(loaded, table, request), as_columns=type(table) is dict)
 
-    async def _in_worker(self, submission: Submission, receive: Receive, as_csv: bool) -> tuple[bytes, bytes, Served]:
-        task = tasks.predict_csv if as_csv else tasks.predict_json
-        body, served = await while_connected(receive, self._tables.submit(task, submission))
-        return CSV if as_csv else JSON, body, served
+    async def _in_worker(self, scope: Scope, receive: Receive, sent: Submission, kind: str) -> tuple[Response, Served]:
+        task, reply = partial(tasks.predict, kind, self._most_reply_bytes), self._bodies.reply(scope)
+        served = await while_connected(receive, self._tables.submit(task, sent, reply=reply))
+        return spooled_reply(reply, kind, {} if kind == JSON else {"X-Model-Version": str(served.version)}), served
 
 
 def _count_rows(table: Any) -> int:
@@ -90,16 +104,3 @@ def _is_light(rows: int, request: PredictRequest, loaded: Loaded) -> bool:
         return True
     products = rows * loaded.model.stored_card["n_weights"]
     return rows <= _LIGHT_ROWS and products <= _LIGHT_PRODUCTS and not request.explain
-
-
-def _prefers_csv(accept: bytes) -> bool:
-    """Whether the Accept header ranks CSV above JSON; between equals, the first listed wins."""
-    if b"/csv" not in accept and b"/CSV" not in accept:
-        return False
-    quality: dict[bytes, float] = {}
-    for entry in accept.lower().replace(b" ", b"").split(b","):
-        kind, weight = entry.partition(b";")[0], entry.partition(b";q=")[2]
-        if kind in (b"text/csv", JSON):
-            quality[kind] = float(weight) if weight.replace(b".", b"", 1).isdigit() else 1.0
-    best = max(quality, key=quality.__getitem__, default=JSON)
-    return best == b"text/csv" and quality[best] > 0

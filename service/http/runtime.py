@@ -15,6 +15,7 @@ from ..logs import finish_logging, log_fault
 from ..operations import Operations
 from ..settings import Settings
 from .access_log import AccessLog
+from .bodies import Bodies
 
 _SWEEP_SECONDS = 3600
 _LEAST_TABLE_QUEUE = 64
@@ -28,7 +29,9 @@ class Runtime:
         self.jobs = JobRunner(self.operations, settings)
         # Files and large batches have workers of their own, so that they never wait behind a fit.
         self.tables = Pool(self.operations, settings, max(settings.job_queue, _LEAST_TABLE_QUEUE))
-        self.access_log = AccessLog()
+        self.bodies, self.access_log = Bodies(settings), AccessLog()
+        # A model file is read whole, so only one at a time.
+        self.importing = asyncio.Lock()
         self._store_check: asyncio.Task[bool] | None = None
 
     async def store_answers(self, seconds: float | None) -> bool:

@@ -1,7 +1,6 @@
 """The calls that take a table, and the jobs that they start."""
 
 import asyncio
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Header, Request, Response
@@ -10,11 +9,12 @@ from glr_model.options import CompareOptions, Options
 
 from ..jobs import tasks
 from ..options import FitRequest
-from ..replies import JobKind
+from ..replies import ARROW, CSV, JSON, JobKind
 from ..submission import Submission
-from .bodies import json_reply, read_submission, while_connected
+from .bodies import json_reply, spooled_reply, spools, while_connected
 from .dependencies import Serving
-from .openapi import described, json_of, table_body
+from .negotiation import header_list, prefers_async
+from .openapi import BINARY, described, json_of, sends, table_body
 from .runtime import Runtime
 
 router = APIRouter(tags=["tables"])
@@ -22,20 +22,22 @@ router = APIRouter(tags=["tables"])
 Prefer = Annotated[str | None, Header(description="`respond-async` answers at once, with a job to follow.")]
 _ERRORS = (401, 403, 413, 422, 429, 503)
 _ACCEPTED = json_of("Job", "With `Prefer: respond-async`. `Location` is the job's path.")
-_ESTIMATES = json_of("Estimates", "One prediction per row, in order.")
-_ESTIMATES["content"]["text/csv"] = {"schema": {"type": "string"}}
+_ACCEPTED |= sends("Location", "Preference-Applied")
+_FITTED = json_of("ModelCard", "The new version.") | sends("Location")
+_ESTIMATES = json_of("Estimates", "One prediction per row, in order.") | sends("X-Model-Version")
+_ESTIMATES["content"] |= {CSV: {"schema": {"type": "string"}}, ARROW: {"schema": BINARY}}
 
 
 @router.post(
     "/fit",
-    **described({201: json_of("ModelCard", "The new version."), 202: _ACCEPTED}, *_ERRORS, 507, body=table_body("Fit")),
+    **described({201: _FITTED, 202: _ACCEPTED}, *_ERRORS, 507, body=table_body("Fit")),
 )
 async def fit(request: Request, runtime: Serving, prefer: Prefer = None) -> Response:
     """Fit a model to a table of sales, and store it as a new version."""
-    return await _job("fit", FitRequest, request, runtime, prefer)
+    return await _job("fit", FitRequest, request, runtime)
 
 
-@router.post("/predict", **described({200: _ESTIMATES}, *_ERRORS, 404, body=table_body("Predict")))
+@router.post("/predict", **described({200: _ESTIMATES}, *_ERRORS, 404, 406, body=table_body("Predict")))
 async def predict() -> Response:
     """Estimate each row's price, with a range. With `Accept: text/csv`, get the rows back with theirs."""
     raise AssertionError("declared for the document only: the gate answers it")
@@ -47,7 +49,7 @@ async def predict() -> Response:
 )
 async def evaluate(request: Request, runtime: Serving) -> Response:
     """Score a model on sales whose prices are known, alone or `against` another version."""
-    return await _in_worker(tasks.evaluate, request, runtime)
+    return await with_table(tasks.evaluate, request, runtime)
 
 
 @router.post(
@@ -55,7 +57,7 @@ async def evaluate(request: Request, runtime: Serving) -> Response:
 )
 async def inspect(request: Request, runtime: Serving) -> Response:
     """See each column's type, and what a fit would leave out. Stores nothing."""
-    return await _in_worker(tasks.inspect, request, runtime)
+    return await with_table(tasks.inspect, request, runtime)
 
 
 @router.post(
@@ -66,7 +68,7 @@ async def inspect(request: Request, runtime: Serving) -> Response:
 )
 async def compare(request: Request, runtime: Serving, prefer: Prefer = None) -> Response:
     """Find which feature map does best on held-out sales, and why. Stores no model."""
-    return await _job("compare", CompareOptions, request, runtime, prefer)
+    return await _job("compare", CompareOptions, request, runtime)
 
 
 @router.get("/jobs/{id}", **described({200: json_of("Job", "The job.")}, 401, 403, 404, 422, 503, 507))
@@ -81,32 +83,37 @@ async def cancel_job(id: str, runtime: Serving) -> Response:
     return json_reply(await runtime.jobs.cancel(id))
 
 
-async def _submission(request: Request, runtime: Runtime) -> Submission:
-    return await read_submission(dict(request.headers.raw), request.receive, runtime.limits)
+async def in_worker(task: tasks.Task, sent: Submission, request: Request, runtime: Runtime, kind: str) -> Response:
+    reply = runtime.bodies.reply(request.scope)
+    await while_connected(request.receive, runtime.tables.submit(task, sent, reply=reply))
+    return spooled_reply(reply, kind)
 
 
-async def _in_worker(task: tasks.Task, request: Request, runtime: Runtime) -> Response:
+async def with_table(task: tasks.Task, request: Request, runtime: Runtime, kind: str = JSON) -> Response:
     runtime.tables.check_room()
     submission = await _submission(request, runtime)
     if submission.is_small_json:
         submission.open(runtime.limits)  # a malformed body is refused without starting a worker
-    body = await while_connected(request.receive, runtime.tables.submit(task, submission))
-    return Response(body, media_type="application/json")
+    return await in_worker(task, submission, request, runtime, kind)
 
 
-async def _job(
-    kind: JobKind, options: type[Options], request: Request, runtime: Runtime, prefer: str | None
-) -> Response:
+async def _submission(request: Request, runtime: Runtime) -> Submission:
+    return await runtime.bodies.submission(request.scope, dict(request.headers.raw), request.receive)
+
+
+async def _job(kind: JobKind, options: type[Options], request: Request, runtime: Runtime) -> Response:
     runtime.jobs.pool.check_room()
     submission = await _submission(request, runtime)
-    later = re.search(r"\brespond-async\b", prefer or "", re.IGNORECASE)
+    later = prefers_async(header_list(request.headers.raw, b"prefer"))
     # What can be refused at once is, rather than after a wait in the queue.
-    if submission.options is not None or submission.is_small_json:
+    if submission.options is not None:
+        options.parse(submission.options)
+    elif submission.is_small_json:
         options.parse(submission.open(runtime.limits)[1])
     elif later:
         options.parse(await runtime.tables.submit(tasks.read_options, submission))
     if later:
-        job = await runtime.jobs.start(kind, submission, request.scope["request_id"])
+        job = await runtime.jobs.start(kind, submission, request.scope["request_id"], spools(request.scope))
         return json_reply(job, 202, {"Location": f"/jobs/{job['id']}", "Preference-Applied": "respond-async"})
     if kind == "fit":
         await asyncio.to_thread(runtime.operations.check_store)

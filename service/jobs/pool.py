@@ -7,7 +7,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from time import monotonic
-from typing import Any
+from typing import Any, NamedTuple
 
 from glr_model.errors import GLRError
 from glr_model.progress import Progress, no_progress
@@ -15,6 +15,7 @@ from glr_model.progress import Progress, no_progress
 from ..errors import Busy, Crashed, Interrupted, TimedOut
 from ..logs import log
 from ..settings import Settings
+from ..spool import Spool
 from ..submission import Submission
 from ..table_operations import TableOperations
 from .tasks import Task
@@ -22,6 +23,13 @@ from .tasks import Task
 _IDLE_SECONDS = 300
 # A process keeps much of the memory that a large table took; ending it gives that back.
 _LARGE_BYTES = 64 * 2**20
+
+
+class _Call(NamedTuple):
+    task: Task
+    submission: Submission
+    progress: Progress
+    reply: Spool | None
 
 
 class _Worker:
@@ -32,7 +40,7 @@ class _Worker:
         command = [sys.executable, "-P", "-m", "service.jobs.worker"]
         # Its own session keeps Ctrl-C from it: the server decides when it stops.
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
-        self.idle_since = monotonic()
+        self.idle_since: float | None = None  # None unless it has seen a task to its end
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
@@ -40,14 +48,20 @@ class _Worker:
     def kill(self) -> None:
         self._process.kill()
 
-    def run(self, task: Task, submission: Submission, operations: TableOperations, progress: Progress) -> Any:
+    def run(self, call: _Call, operations: TableOperations) -> Any:
         assert self._process.stdout
+        data = call.submission.data
         try:
-            self._send((task, submission, operations.limits))
+            for block in data.blocks() if isinstance(data, Spool) else [data]:
+                self._send(block)
+            self._send((call.task, call.submission.options, operations.limits))
             while True:
                 kind, content = pickle.load(self._process.stdout)
                 if kind == "progress":
-                    progress(*content)
+                    call.progress(*content)
+                elif kind == "block":
+                    assert call.reply is not None
+                    call.reply.write(content)
                 elif kind == "find":
                     self._send(_find(operations, *content))
                 else:
@@ -61,6 +75,7 @@ class _Worker:
         if kind == "fault":
             log("fault", "error", traceback=content)
             raise Crashed("The job failed, and nothing was changed. The log says where; please report it.")
+        self.idle_since = monotonic()
         if kind == "refused":
             raise content
         return content
@@ -100,36 +115,31 @@ class Pool:
         if len(self._admitted) >= self._room:
             raise Busy("The queue is full. Try again shortly, or raise GLR_JOB_QUEUE or GLR_JOB_WORKERS.")
 
-    def submit(self, task: Task, submission: Submission, progress: Progress = no_progress) -> asyncio.Task[Any]:
-        """Cancelling what this returns kills the task's process."""
+    def submit(
+        self, task: Task, submission: Submission, progress: Progress = no_progress, reply: Spool | None = None
+    ) -> asyncio.Task[Any]:
+        """What the task yields goes into `reply`. Cancelling what this returns kills the task's process."""
         self.check_room()
-        running = asyncio.create_task(self._run(task, submission, progress))
+        running = asyncio.create_task(self._run(_Call(task, submission, progress, reply)))
         self._admitted.add(running)
         running.add_done_callback(self._admitted.discard)
         return running
 
-    async def _run(self, task: Task, submission: Submission, progress: Progress) -> Any:
+    async def _run(self, call: _Call) -> Any:
         async with self._turns:
-            progress(0.0, "Starting")
-            worker, reusable = self._take_worker(), False
+            call.progress(0.0, "Starting")
+            worker, loop = self._take_worker(), asyncio.get_running_loop()
+            worker.idle_since = None
             try:
                 async with asyncio.timeout(self._seconds):
-                    result = await asyncio.get_running_loop().run_in_executor(
-                        self._threads, worker.run, task, submission, self._operations, progress
-                    )
-                reusable = True
-                return result
-            except GLRError as error:
-                reusable = not isinstance(error, Crashed | Interrupted)
-                raise
+                    return await loop.run_in_executor(self._threads, worker.run, call, self._operations)
             except TimeoutError:
                 raise TimedOut(
                     f"The job was stopped at its time limit of {self._seconds:g} seconds. "
                     "Send less, choose a simpler feature map, or raise GLR_JOB_SECONDS."
                 ) from None
             finally:
-                if reusable and len(submission.data) < _LARGE_BYTES:
-                    worker.idle_since = monotonic()
+                if worker.idle_since and len(call.submission.data) + len(call.reply or b"") < _LARGE_BYTES:
                     self._idle.append(worker)
                 else:
                     self._retire(worker)
@@ -147,7 +157,7 @@ class Pool:
         self._threads.submit(worker.close)
 
     def retire_idle(self, seconds: float = _IDLE_SECONDS) -> None:
-        while self._idle and monotonic() - self._idle[0].idle_since >= seconds:
+        while self._idle and monotonic() - (self._idle[0].idle_since or 0) >= seconds:
             self._retire(self._idle.pop(0))
 
     async def close(self) -> None:

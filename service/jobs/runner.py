@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from time import monotonic
 from typing import Any
 
@@ -39,7 +39,8 @@ class JobRunner:
         """For a caller who waits. Cancelling it stops the job."""
         return self._conclude(kind, self._submit(kind, submission, no_progress), request_id, None)
 
-    async def start(self, kind: JobKind, submission: Submission, request_id: str) -> Job:
+    async def start(self, kind: JobKind, submission: Submission, request_id: str, spools: ExitStack) -> Job:
+        """Takes over the request's `spools`, since the job outlasts it."""
         job = new_job(kind)
 
         def note(share: float, step: str) -> None:
@@ -50,6 +51,8 @@ class JobRunner:
         await asyncio.to_thread(self.records.save, accepted)
         work = self._running[job["id"]] = self._submit(kind, submission, note)
         outcome = asyncio.create_task(self._conclude(kind, work, request_id, job["id"]))
+        kept = spools.pop_all()
+        outcome.add_done_callback(lambda _: kept.close())
         follower = asyncio.create_task(self._follow(job, work, outcome))
         self._followers.add(follower)
         follower.add_done_callback(self._followers.discard)

@@ -1,13 +1,16 @@
-"""What a worker process can be asked to do. A reply comes back encoded, because it may be large."""
+"""What a worker process can be asked to do. A reply may be large, so it is yielded, encoded, in pieces."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from glr_model.comparison.results import Comparison
 from glr_model.progress import Progress
 
+from .. import encoding
 from ..metrics import Served, rows_by_code
-from ..replies import to_json
+from ..replies import CSV, JSON, to_json
+from ..spool import room_for_replies
 from ..submission import Submission
 from ..table_operations import Answer, TableOperations, Trained
 
@@ -22,34 +25,44 @@ def compare(operations: TableOperations, submission: Submission, progress: Progr
     return operations.compare(*submission.open(operations.limits), progress)
 
 
-def inspect(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
-    return to_json(operations.inspect(*submission.open(operations.limits)))
+def inspect(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
+    yield to_json(operations.inspect(*submission.open(operations.limits)))
 
 
-def evaluate(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
-    return to_json(operations.evaluate(*submission.open(operations.limits)))
+def evaluate(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
+    yield to_json(operations.evaluate(*submission.open(operations.limits)))
 
 
-def degrees(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
-    return to_json(operations.degrees(*submission.open(operations.limits)))
+def degrees(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
+    yield to_json(operations.degrees(*submission.open(operations.limits)))
 
 
-def report(operations: TableOperations, submission: Submission, progress: Progress) -> bytes:
-    return operations.report(**submission.options or {}).content
+def report(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
+    yield operations.report(**submission.options or {}).content
 
 
 def read_options(operations: TableOperations, submission: Submission, progress: Progress) -> dict[str, Any]:
     return submission.open(operations.limits)[1]
 
 
-def predict_json(operations: TableOperations, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
+def predict(
+    kind: str, most_bytes: int, operations: TableOperations, submission: Submission, progress: Progress
+) -> Generator[bytes, None, Served]:
+    """`kind` is the reply's media type."""
     table, given = submission.open(operations.limits)
-    return encoded(operations.predict(table, given), as_columns=type(table) is dict)
+    blocks: list[Served] = []
 
+    def answers() -> Iterator[Answer]:
+        for answer in operations.predict_in_blocks(table, given):
+            blocks.append(_served(answer))
+            yield answer
 
-def predict_csv(operations: TableOperations, submission: Submission, progress: Progress) -> tuple[bytes, Served]:
-    answer = operations.predict(*submission.open(operations.limits))
-    return answer.predictions.to_csv(), _served(answer)
+    if kind == JSON and type(table) is dict:
+        yield from encoding.as_json_columns(answers(), room_for_replies(most_bytes))
+    else:
+        yield from {JSON: encoding.as_json_rows, CSV: encoding.as_csv}[kind](answers())
+    warned = sum((Counter(block.warned_rows) for block in blocks), Counter())
+    return blocks[0]._replace(rows=sum(block.rows for block in blocks), warned_rows=warned)
 
 
 def encoded(answer: Answer, *, as_columns: bool) -> tuple[bytes, Served]:

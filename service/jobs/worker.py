@@ -3,18 +3,22 @@
 It reads tasks from standard input and writes what becomes of them to standard output, pickled; only
 its own server is at the other end. It never touches the store, so killing it can harm nothing.
 
-    server → (task, submission, limits)
+    server → bytes                                         the body, a block at a time
+    server → (task, options, limits)
     worker → ("progress", (share, step))                   any number of times
+    worker → ("block", bytes)                              the reply, a block at a time
     worker → ("find", (name, version, ids of files held))  the server answers with the model
     worker → ("done", result), ("refused", error) or ("fault", traceback)
 """
 
 import gc
+import io
 import os
 import pickle
 import queue
 import sys
 import threading
+from collections.abc import Generator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +28,9 @@ from glr_model.errors import GLRError
 from ..errors import Interrupted
 from ..heap import give_back_memory
 from ..logs import describe_fault
+from ..spool import BLOCK_BYTES
 from ..storage.cache import Loaded, open_own_file
+from ..submission import Submission
 from ..table_operations import TableOperations
 
 _MODELS_HELD = 2
@@ -63,11 +69,27 @@ class _Server:
                 give_back_memory()
         return self._held[file_id]
 
+    def _send_blocks(self, pieces: Generator[bytes, None, Any]) -> Any:
+        """Returns what the generator does."""
+        try:
+            while True:
+                piece = next(pieces)
+                for start in range(0, len(piece), BLOCK_BYTES):
+                    self._send("block", piece[start : start + BLOCK_BYTES])
+        except StopIteration as end:
+            return end.value
+
     def run_next_task(self) -> None:
-        task, submission, limits = self._inbox.get()
+        body = io.BytesIO()
+        while isinstance(message := self._inbox.get(), bytes):
+            body.write(message)
+        task, options, limits = message
+        submission = Submission(body.getvalue(), options)
         operations = TableOperations(self._find, limits)
         try:
             result = task(operations, submission, lambda share, step: self._send("progress", (share, step)))
+            if isinstance(result, Generator):
+                result = self._send_blocks(result)
         except GLRError as error:
             self._send("refused", error)
         except MemoryError:
@@ -87,11 +109,14 @@ def _give_way_to_serving() -> None:
 
 
 def main() -> None:
-    outgoing = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    incoming, outgoing = os.fdopen(os.dup(sys.stdin.fileno()), "rb"), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not land among the pickles
+    # On Windows, loading SciPy looks at standard input, and hangs while a thread is waiting to read it.
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), sys.stdin.fileno())
     _give_way_to_serving()
     gc.set_threshold(100_000)  # a large JSON table is millions of objects, none of them garbage
-    server = _Server(sys.stdin.buffer, outgoing)
+    server = _Server(incoming, outgoing)
     while True:
         server.run_next_task()
         # Only what the task made: walking every module too would hold up the next one.

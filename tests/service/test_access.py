@@ -116,3 +116,25 @@ def test_a_large_body_is_refused_before_it_has_all_come(guarded, call, kind, dec
 @pytest.mark.parametrize("path", ["/predict", "/inspect"])
 def test_each_limit_is_named_when_it_is_passed(guarded, path, limit, sent):
     assert f"GLR_{limit.upper()}" in refusal(guarded.post(path, **sent), 413, "too_large")
+
+
+def test_the_predict_key_may_ask_for_the_head_of_what_it_may_get(guarded):
+    statuses = [guarded.head(f"/models/default{end}", headers=bearer("predict-secret")) for end in ("/schema", "")]
+    assert [response.status_code for response in statuses] == [200, 403]
+
+
+def test_every_header_of_ours_is_exposed_to_pages_and_declared(guarded):
+    paths, page = guarded.get("/openapi.json").json()["paths"], {"Origin": APP}
+    sales = {"model": "other", "target": "price", "columns": {name: each[:50] for name, each in SALES.items()}}
+    replies = {
+        "/models/{name}/file": guarded.get("/models/default/file", headers=page),
+        "/models": guarded.get("/models", headers=page | bearer("wrong")),
+        "/predict": guarded.post("/predict", json={"rows": [HOUSE]}, headers=page | {"Accept": "text/csv"}),
+        "/fit": guarded.post("/fit", json=sales, headers=page | {"Prefer": "respond-async"}),
+    }
+    for path, reply in replies.items():
+        usual = ("date", "vary", "access-control-", "content-length", "content-type", "x-content-type-options")
+        ours = {name for name in reply.headers if not name.startswith(usual)}
+        declared = paths[path][reply.request.method.lower()]["responses"][str(reply.status_code)]["headers"]
+        assert len(ours) > 1 and ours == set(map(str.lower, declared))
+        assert ours <= set(reply.headers["Access-Control-Expose-Headers"].lower().split(", "))

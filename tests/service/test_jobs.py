@@ -4,6 +4,7 @@ import signal
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -120,3 +121,9 @@ def test_old_jobs_are_forgotten(tmp_path):
     assert records.read(recent["id"]) == recent
     with pytest.raises(JobNotFound):
         records.read(old["id"])
+
+
+def test_a_jobs_process_waits_on_no_standard_input(server):
+    """On Windows, a thread that waited there would hang the loading of SciPy."""
+    assert server.post("/inspect", json={"columns": SALES}).is_success
+    assert {str(Path(f"/proc/{pid}/fd/0").readlink()) for pid in server.children()} == {"/dev/null"}

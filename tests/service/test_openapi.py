@@ -13,6 +13,7 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from service.http.examples import BODIES
+from service.replies import ARROW
 from tests.support import made_up_sales
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 8))
@@ -61,7 +62,7 @@ def test_calls_have_tidy_ids_typed_errors_and_both_bodies(document):
         for status, response in call["responses"].items():
             assert int(status) < 400 or list(response["content"]) == ["application/problem+json"]
         if method == "post":
-            assert list(call["requestBody"]["content"]) == ["application/json", "multipart/form-data"]
+            assert list(call["requestBody"]["content"]) == ["application/json", "multipart/form-data", ARROW]
 
 
 def ground(case):

@@ -45,12 +45,16 @@ def test_every_setting_is_documented():
         ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
         ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 64),
         ({}, 64),
+        ({"cpu.max": "max 100000\n", "pod/cpu.max": "200000 100000\n", "pod/app/cpu.max": "400000 100000\n"}, 2),
+        ({"pod/app/cpu.max": "400000 100000\n", "other/cpu.max": "100000 100000\n"}, 4),
+        ({"cpu/job/cpu.cfs_quota_us": "300000\n", "cpu/job/cpu.cfs_period_us": "100000\n"}, 3),
     ],
 )
 def test_threads_follow_the_quota_not_the_host(tmp_path, monkeypatch, files, expected):
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(64), raising=False)
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
+    groups = {"proc/self/cgroup": "2:cpu,cpuacct:/job\n0::/pod/app\n"}
+    for name, text in (groups | {f"sys/fs/cgroup/{name}": text for name, text in files.items()}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
     assert usable_cpus(tmp_path) == expected
 

@@ -116,7 +116,7 @@ def test_a_form_field_that_is_repeated_or_broken_is_refused(server):
 
 def test_unknown_paths_and_methods_are_problems_too(server):
     refusal(server.get("/nothing"), 404, "not_found")
-    for path, allowed in [("/predict", "POST"), ("/models/homes", "DELETE, GET")]:
+    for path, allowed in [("/predict", "POST"), ("/models/homes", "DELETE, GET, HEAD")]:
         response = server.patch(path)
         refusal(response, 405, "method_not_allowed")
         assert response.headers["Allow"] == allowed

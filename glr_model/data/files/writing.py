@@ -14,7 +14,9 @@ _FORMULA_START = r"^(?:[\t\r]|\s*[=+\-@＝＋－＠])"
 _HARMLESS = r"^ *(?:[+-] ?[$€£]?[0-9.,][0-9., ]*(?:[eE][+-]?[0-9]+)? ?[%€]?|-+) *$"
 
 
-def scored_csv(table: Table, numbers: Floats, warned: dict[int, list[Notice]], failed: dict[int, Failure]) -> bytes:
+def scored_csv(
+    table: Table, numbers: Floats, warned: dict[int, list[Notice]], failed: dict[int, Failure], header: bool
+) -> bytes:
     """Appends estimate, low, high, warnings and error. Text that looks like a formula stays text."""
     warnings = {row: " ".join(notice["message"] for notice in notices) for row, notices in warned.items()}
     added = {
@@ -26,10 +28,10 @@ def scored_csv(table: Table, numbers: Floats, warned: dict[int, list[Notice]], f
     names = _as_text(pl.Series([_free_name(name, table, added) for name in table.names], dtype=pl.String))
     columns = [*(column.series() for column in table.columns.values()), *added.values()]
     # The header goes as a row of its own, since guarding two names may make them one.
-    header = pl.DataFrame({str(position): [name] for position, name in enumerate([*names, *added])})
+    names_row = pl.DataFrame({str(position): [name] for position, name in enumerate([*names, *added])})
     body = pl.DataFrame({str(position): _as_text(series) for position, series in enumerate(columns)})
     written = io.BytesIO()
-    for frame in (header, body):
+    for frame in (names_row, body) if header else (body,):
         frame.write_csv(written, include_header=False)
     return written.getvalue()
 
