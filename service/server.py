@@ -14,7 +14,7 @@ from typing import Any, cast
 import uvicorn
 from pydantic import SecretStr
 
-from .errors import InvalidSetting
+from .errors import InvalidSetting, StoreUnavailable
 from .logs import log, start_logging
 from .settings import Settings
 from .storage.keys import API_KEY, ensure_key
@@ -30,6 +30,9 @@ def serve(settings: Settings, on_listening: Callable[[str], None] | None = None)
     """Serves until SIGTERM or Ctrl-C. `on_listening` gets the URL once the port is open."""
     size_thread_pools(settings.threads)
     start_logging()
+    # A store that is away may come back, and is then tried at its first change.
+    with suppress(StoreUnavailable):
+        Store(settings.store).require_conditional_writes()
     settings = with_a_key_if_needed(settings)
     # uvicorn stops cleanly and then raises the signal again, which must not skip the clean-up below.
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))

@@ -1,5 +1,6 @@
 """The FastAPI application: every call but POST /predict, which it only documents."""
 
+import mimetypes
 from functools import cache
 from typing import NoReturn
 
@@ -25,6 +26,9 @@ ROUTERS = [table_routes.router, model_routes.router, status_routes.router, page_
 
 
 def create_api(runtime: Runtime) -> FastAPI:
+    # The files of /docs get their types from the system, and Windows' registry may call a script plain text.
+    for suffix, media_type in {".js": "text/javascript", ".css": "text/css"}.items():
+        mimetypes.add_type(media_type, suffix)
     app: FastAPI = FastAPIOffline(
         title="glr-service",
         redoc_url=None,
