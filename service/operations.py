@@ -18,7 +18,7 @@ from .storage.change_stamp import ChangeStamp
 from .storage.check import StoreCheck, check_store
 from .storage.history import Record
 from .storage.keys import stored_key
-from .storage.registry import Registry, open_own_file
+from .storage.registry import Registry, Superseded, open_own_file
 from .storage.store import Store
 from .table_operations import Document, Given, TableOperations, Trained
 
@@ -36,10 +36,17 @@ class Operations(TableOperations):
         super().__init__(self.cache.get, settings.limits)
 
     def fit(self, table: Source, given: Given, progress: Progress = no_progress) -> ModelCard:
-        return self.keep(self.train(table, given, progress))
+        while True:
+            if card := self.keep(self.train(table, given, progress)):
+                return card
 
-    def keep(self, trained: Trained) -> ModelCard:
-        return self._add(trained.name, trained.file, open_own_file(trained.file), trained.promote)
+    def keep(self, trained: Trained) -> ModelCard | None:
+        """None for an append whose live version has been replaced meanwhile: it must be trained again."""
+        try:
+            return self._add(trained.name, trained.file, open_own_file(trained.file), trained.promote, trained.extends)
+        except Superseded:
+            self._change_stamp.renew()
+            return None
 
     def add(self, name: str, file: bytes, promote: bool = True) -> ModelCard:
         """Stores a model file as a new version, unless it would not load."""
@@ -99,8 +106,8 @@ class Operations(TableOperations):
     def stored_key(self) -> str | None:
         return stored_key(self.store)
 
-    def _add(self, name: str, file: bytes, model: Model, promote: bool) -> ModelCard:
-        record = self._registry.add(name, file, promote=promote)
+    def _add(self, name: str, file: bytes, model: Model, promote: bool, extends: str | None = None) -> ModelCard:
+        record = self._registry.add(name, file, promote=promote, extends=extends)
         # Never after a failure: every worker's next prediction would wait on a store that is away.
         self._change_stamp.renew()
         self.cache.hold(record, record.last_version, file, model)
@@ -112,6 +119,7 @@ def _card(record: Record, version: int, model: Model) -> ModelCard:
         "model": record.model,
         "version": version,
         **model.card,
+        "fitted_at": record.times.get(version),
         "live": record.live,
         "versions": record.versions,
     }

@@ -1,9 +1,9 @@
 """The library's options, with those that name a model in the store."""
 
 import re
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, model_validator
 
 from glr_model.errors import InvalidOption, quoted
 from glr_model.options import EvaluateOptions, FitOptions, NotBoolean, Options, PredictOptions
@@ -32,8 +32,20 @@ Version = Annotated[int, Field(ge=1, le=LAST_VERSION), NotBoolean]
 
 
 class FitRequest(FitOptions):
+    target: str = Field(
+        default_factory=str, description="The column to estimate, such as the price. Required, except with `append`."
+    )
     model: ModelName = DEFAULT_MODEL
     promote: bool = Field(True, description="Make the new version the live one.")
+    append: bool = Field(
+        False, description="Add these sales to those that the live version kept, and refit with its options."
+    )
+
+    @model_validator(mode="after")
+    def _has_target(self) -> Self:
+        if not self.append and "target" not in self.model_fields_set:
+            raise ValueError("The option 'target' is required. The column to estimate, such as the price")
+        return self
 
 
 class PredictRequest(PredictOptions):

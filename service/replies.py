@@ -24,8 +24,9 @@ class Versioned(TypedDict):
 
 
 class ModelCard(Versioned, Card):
-    """What a version was fitted on, and how good it is."""
+    """What a version was fitted on, and how good it is. `fitted_at` is when it was stored, in UTC."""
 
+    fitted_at: str | None
     live: int | None
     versions: list[int]
 

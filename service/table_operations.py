@@ -28,6 +28,7 @@ class Trained(NamedTuple):
     name: str
     file: bytes
     promote: bool
+    extends: str | None  # for an append, the id of the file that it was made from
 
 
 class Document(NamedTuple):
@@ -57,9 +58,12 @@ class TableOperations:
 
     def train(self, table: Source, given: Given, progress: Progress = no_progress) -> Trained:
         request = FitRequest.parse(given)
-        options = _without(given, "model", "promote")
-        model = glr_model.fit(table, limits=self.limits, progress=progress, **options)
-        return Trained(request.model, model.to_bytes(), request.promote)
+        options = _without(given, "model", "promote", "append")
+        live = self.find(request.model, None) if request.append else None
+        model = glr_model.fit(
+            table, append=live.model if live else None, limits=self.limits, progress=progress, **options
+        )
+        return Trained(request.model, model.to_bytes(), request.promote, live.file_id if live else None)
 
     def inspect(self, table: Source, given: Given) -> Inspection:
         TableOptions.parse(given)

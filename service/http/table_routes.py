@@ -30,7 +30,7 @@ _ESTIMATES["content"] |= {CSV: {"schema": {"type": "string"}}, ARROW: {"schema":
 
 @router.post(
     "/fit",
-    **described({201: _FITTED, 202: _ACCEPTED}, *_ERRORS, 507, body=table_body("Fit")),
+    **described({201: _FITTED, 202: _ACCEPTED}, *_ERRORS, 404, 507, body=table_body("Fit")),
 )
 async def fit(request: Request, runtime: Serving, prefer: Prefer = None) -> Response:
     """Fit a model to a table of sales, and store it as a new version."""

@@ -37,7 +37,7 @@ class JobRunner:
 
     def run(self, kind: JobKind, submission: Submission, request_id: str) -> Awaitable[Mapping[str, Any]]:
         """For a caller who waits. Cancelling it stops the job."""
-        return self._conclude(kind, self._submit(kind, submission, no_progress), request_id, None)
+        return self._conclude(kind, submission, self._submit(kind, submission, no_progress), request_id, None)
 
     async def start(self, kind: JobKind, submission: Submission, request_id: str, spools: ExitStack) -> Job:
         """Takes over the request's `spools`, since the job outlasts it."""
@@ -50,7 +50,7 @@ class JobRunner:
         accepted = job.copy()
         await asyncio.to_thread(self.records.save, accepted)
         work = self._running[job["id"]] = self._submit(kind, submission, note)
-        outcome = asyncio.create_task(self._conclude(kind, work, request_id, job["id"]))
+        outcome = asyncio.create_task(self._conclude(kind, submission, work, request_id, job["id"]))
         kept = spools.pop_all()
         outcome.add_done_callback(lambda _: kept.close())
         follower = asyncio.create_task(self._follow(job, work, outcome))
@@ -75,7 +75,7 @@ class JobRunner:
         return self.pool.submit(tasks.train if kind == "fit" else tasks.compare, submission, progress)
 
     async def _conclude(
-        self, kind: JobKind, work: asyncio.Task[Any], request_id: str, job_id: str | None
+        self, kind: JobKind, submission: Submission, work: asyncio.Task[Any], request_id: str, job_id: str | None
     ) -> Mapping[str, Any]:
         started, status = monotonic(), "failed"
         made: dict[str, Any] = {}
@@ -84,7 +84,9 @@ class JobRunner:
             if job_id and await asyncio.to_thread(self.records.decide, job_id, "finishing") != "finishing":
                 raise asyncio.CancelledError
             if kind == "fit":
-                result = await asyncio.to_thread(self._operations.keep, result)
+                while not (card := await asyncio.to_thread(self._operations.keep, result)):
+                    result = await self._submit(kind, submission, no_progress)
+                result = card
                 made = {"model": result["model"], "version": result["version"]}
             status = "done"
             return result

@@ -29,7 +29,8 @@ from ..errors import Interrupted
 from ..heap import give_back_memory
 from ..logs import describe_fault
 from ..spool import BLOCK_BYTES
-from ..storage.cache import Loaded, open_own_file
+from ..storage.cache import Loaded
+from ..storage.registry import open_own_file
 from ..submission import Submission
 from ..table_operations import TableOperations
 

@@ -13,7 +13,6 @@ from ..heap import give_back_memory
 from .change_stamp import ChangeStamp
 from .history import Record
 from .registry import Registry
-from .registry import open_own_file as open_own_file
 
 SPARE_VERSIONS = 4
 
