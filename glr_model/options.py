@@ -1,6 +1,7 @@
 """What a user may ask for. HTTP, the command line and Python all validate against these."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
@@ -13,6 +14,13 @@ FeatureType = Literal["number", "category", "zip", "date", "latitude", "longitud
 def _not_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("give a number, not true or false")
+    return value
+
+
+def _written_as_date(value: Any) -> Any:
+    # pydantic would take a number, even in text, for seconds since 1970.
+    if not isinstance(value, date) and not (isinstance(value, str) and value[4:5] == "-"):
+        raise ValueError("write the date like 2025-01-01")
     return value
 
 
@@ -154,17 +162,29 @@ class FitOptions(EstimatorOptions):
     description: str | None = Field(None, max_length=1000, description="A note to keep on the card.")
 
 
-class PredictOptions(FileOptions):
+class RowOptions(FileOptions):
+    """How to read the rows that a model is asked about."""
+
+    as_of: Annotated[date, BeforeValidator(_written_as_date)] | None = Field(
+        None, description="Value every row at this date, whatever its own."
+    )
+    allow_missing: bool = Field(
+        False, description="Take a left-out feature as unknown, even beside a name that may be its misspelling."
+    )
+
+
+class PredictOptions(RowOptions):
     level: Level = 0.9
     estimate: Estimate = None
     partial: bool = Field(False, description="Answer the good rows even if others are bad.")
+    like_input: bool = Field(False, description="Write CSV with the file's own separator and decimal mark.")
     explain: bool = Field(False, description="Add each feature's contribution.")
     comparables: Annotated[int, Field(ge=0, le=100), NotBoolean] = Field(
         0, description="Add this many similar training sales."
     )
 
 
-class EvaluateOptions(FileOptions):
+class EvaluateOptions(RowOptions):
     level: Level = 0.9
     estimate: Estimate = None
     by: str | None = Field(None, description="A column to break the figures down by.")

@@ -23,12 +23,15 @@ Rows = slice | Integers | Mask
 class Inputs:
     numbers: Floats  # (numeric features, n); NaN is unknown
     codes: Integers  # (categorical features, n); a level's index, UNSEEN or MISSING
+    earlier: Floats | None = None  # (2, n): the price and the day of each house's earlier sale; NaN is none
 
     def __len__(self) -> int:
         return self.numbers.shape[1]
 
     def take(self, rows: Rows) -> "Inputs":
-        return Inputs(self.numbers[:, rows], self.codes[:, rows])
+        return Inputs(
+            self.numbers[:, rows], self.codes[:, rows], None if self.earlier is None else self.earlier[:, rows]
+        )
 
 
 @dataclass(frozen=True)

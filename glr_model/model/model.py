@@ -17,6 +17,7 @@ from ..data.features import Schema
 from ..data.files.source import Source
 from ..data.requests.parser import RowParser
 from ..data.requests.row_schema import example_row, row_schema
+from ..data.requests.rules import Rules
 from ..errors import InvalidModelFile
 from ..evaluation.figures import ReportFigures
 from ..evaluation.metrics import defined
@@ -88,7 +89,7 @@ class Model:
 
     def row_schema(self) -> dict[str, Any]:
         """The JSON Schema of a row to predict, with an example."""
-        return row_schema(self.schema, self._refuses_negatives)
+        return row_schema(self._rules, self.stored_card["importance"])
 
     def to_bytes(self) -> bytes:
         return file.pack(_adapter(), self)
@@ -121,8 +122,7 @@ class Model:
     def parser(self, limits: Limits) -> RowParser:
         parser = self._last_parser[0] if self._last_parser else None
         if parser is None or (parser.limits is not limits and parser.limits != limits):
-            unused = [self.schema.target.name, *(column["name"] for column in self.stored_card["ignored"])]
-            parser = RowParser(self.schema, unused, self._refuses_negatives, limits)
+            parser = RowParser(self._rules, limits)
             self._last_parser[:] = [parser]
         return parser
 
@@ -140,8 +140,10 @@ class Model:
         return []
 
     @property
-    def _refuses_negatives(self) -> bool:
-        return self.stored_card["feature_map"].get("kind") == "auto"
+    def _rules(self) -> Rules:
+        is_auto = self.stored_card["feature_map"].get("kind") == "auto"
+        unused = [self.schema.target.name, *(column["name"] for column in self.stored_card["ignored"])]
+        return Rules(self.schema, unused, is_auto, infers_unknowns=is_auto and self.options is not None)
 
     def _try_out(self) -> None:
         """Raises unless every part works, so that a forged file fails here and not in some later request."""

@@ -2,14 +2,21 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal, cast
+from typing import TYPE_CHECKING, Any, Literal, cast
 
 import numpy as np
+import orjson
 
 from ..data.requests.parsed import ParsedRows
 from ..frozen import Floats
 from ..results import Failure, Notice, Prediction, PredictionColumns, PredictionReply
+from .json_rows import json_rows
 from .warnings import Flag
+
+if TYPE_CHECKING:
+    from ..data.files.writing import Added
+
+_FEW_ROWS = 50
 
 # What an option adds to each row: a number, numbers by name, or anything else that JSON can hold.
 Detail = Floats | dict[str, Floats] | list[Any]
@@ -85,20 +92,55 @@ class Predictions:
                 columns[name] = self._answered(detail)
         return columns
 
-    def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
-        """Ready for JSON."""
-        predictions = self.columns(arrays=arrays) if as_columns else self.rows()
-        return cast(PredictionReply, self.heading() | {"predictions": predictions})
-
     def heading(self) -> dict[str, Any]:
-        """What the reply says of all its rows."""
+        """What a reply says of all its rows."""
         return {"estimate": self.estimate, "level": self.level, "as_of": self.parsed.as_of}
 
-    def to_csv(self, *, header: bool = True) -> bytes:
-        """The rows that were asked about, with estimate, low, high, warnings and error appended."""
-        from ..data.files.writing import scored_csv
+    def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
+        """Ready for JSON."""
+        reply: Any = self.heading()
+        reply["predictions"] = self.columns(arrays=arrays) if as_columns else self.rows()
+        return reply
 
-        return scored_csv(self.parsed.table(), self.numbers, self.warnings, self.errors, header)
+    def to_json(self, as_columns: bool = False) -> bytes:
+        """The reply's `predictions` alone."""
+        if as_columns:
+            return orjson.dumps(self.columns(arrays=True), option=orjson.OPT_SERIALIZE_NUMPY)
+        if self.details or len(self) < _FEW_ROWS:
+            return orjson.dumps(self.rows())
+        extras: dict[int, Any] = {row: {"warnings": notices} for row, notices in self.warnings.items()}
+        return json_rows(self.numbers, extras | {row: {"error": failure} for row, failure in self.errors.items()})
+
+    def to_csv(self, *, header: bool = True) -> bytes:
+        """The rows that were asked about, with estimate, low, high, warnings, error and any details appended."""
+        from ..data.files.writing import appended_csv
+
+        added: dict[str, Added] = {"estimate": self.value, "low": self.low, "high": self.high}
+        added["warnings"] = {
+            row: " ".join(each["message"] for each in notices) for row, notices in self.warnings.items()
+        }
+        added["error"] = {row: failure["message"] for row, failure in self.errors.items()}
+        return appended_csv(self.parsed.table(), added | self._flat_details(), self.parsed.sent.style, header)
+
+    def to_arrow(self) -> bytes:
+        """An Arrow IPC stream of value, low, high, warnings, error and any details."""
+        from .arrow import arrow_stream
+
+        return arrow_stream(self.numbers, self.warnings, self.errors, self._flat_details())
+
+    def _flat_details(self) -> "dict[str, Added]":
+        """A column for each number, such as `contribution_sqft`, and one of JSON text for anything else."""
+        flat: dict[str, Added] = {}
+        failed = np.isnan(self.value)
+        for name, detail in self.details.items():
+            if isinstance(detail, dict):
+                prefix = name.removesuffix("s")
+                flat |= {f"{prefix}_{key}": np.where(failed, np.nan, values) for key, values in detail.items()}
+            elif isinstance(detail, list):
+                flat[name] = {row: orjson.dumps(each).decode() for row, each in enumerate(detail) if not failed[row]}
+            else:
+                flat[name] = np.where(failed, np.nan, detail)
+        return flat
 
     def _rows(self, span: slice, warnings: dict[int, list[Notice]]) -> list[Prediction]:
         numbers = self.numbers[:, span].tolist() if self.complete else _nullable(self.numbers[:, span])

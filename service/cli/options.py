@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from datetime import date
 from inspect import Parameter, Signature, signature
 from types import NoneType
 from typing import Annotated, Any, Literal, get_args, get_origin
@@ -17,7 +18,7 @@ from .terminal import refusals_reported
 
 Command = Callable[..., None]
 
-_PLACEHOLDERS = {int: "N", float: "NUMBER", str: "TEXT", list: "A,B", dict: "JSON"}
+_PLACEHOLDERS = {int: "N", float: "NUMBER", str: "TEXT", list: "A,B", dict: "JSON", date: "DATE"}
 _STORE = typer.Option("--store", metavar="FOLDER", help="A folder or an s3:// address. [env var: GLR_STORE]")
 _JSON = typer.Option("--json", help="Print the body of the HTTP response.")
 

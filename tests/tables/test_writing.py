@@ -5,26 +5,21 @@ import numpy as np
 import pytest
 
 from glr_model.data.files.reading import read_table
-from glr_model.data.files.writing import scored_csv
+from glr_model.data.files.writing import appended_csv
 from tests.tables.helpers import text
 
 
-def scored(source, warned=None, failed=None):
+def scored(source, **texts):
     table = read_table(source)
-    data = scored_csv(table, np.array([[1.5], [1.5], [np.nan]]).repeat(len(table), axis=1), warned or {}, failed or {})
+    data = appended_csv(table, {"estimate": np.full(len(table), 1.5), "high": np.full(len(table), np.nan), **texts})
     return list(csv.reader(io.StringIO(data.decode(), newline="")))
 
 
 def test_rows_come_back_as_they_were_written():
-    rows = scored(
-        text('zip;price\n02139;"1.033,50 €"\n07030;\n'),
-        warned={0: [{"code": "a", "message": "One."}, {"code": "b", "message": "Two."}]},
-        failed={1: {"code": "c", "field": None, "message": "Bad."}},
-    )
-    assert rows == [
-        ["zip", "price", "estimate", "low", "high", "warnings", "error"],
-        ["02139", "1.033,50 €", "1.5", "1.5", "", "One. Two.", ""],
-        ["07030", "", "1.5", "1.5", "", "", "Bad."],
+    assert scored(text('zip;price\n02139;"1.033,50 €"\n07030;\n'), error={1: "Bad."}) == [
+        ["zip", "price", "estimate", "high", "error"],
+        ["02139", "1.033,50 €", "1.5", "", ""],
+        ["07030", "", "1.5", "", "Bad."],
     ]
 
 

@@ -189,6 +189,15 @@ class Table:
         """The table's own spelling of a column's name."""
         return self._by_key.get(name_key(name))
 
+    def detached(self, copies: Mapping[str, Floats]) -> "Table":
+        """Without the caller's own arrays, which may yet change. Some columns already have `copies`."""
+        own = {
+            name: Numbers(copies[name] if name in copies else cells.array.copy())
+            for name, cells in self.columns.items()
+            if isinstance(cells, Numbers)
+        }
+        return Table({**self.columns, **own}, len(self), self.separator)
+
     def slice(self, start: int, length: int) -> "Table":
         if length == len(self):
             return self

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -46,8 +45,12 @@ class Field:
         self._meaning = self._read if is_number else _Spellings(self._read).__getitem__
 
     def read_list(self, values: Sequence[Any]) -> tuple[list[float], Problems]:
-        with suppress(ValueError, TypeError):
+        try:
             return [*map(self._meaning, values)], {}
+        except (ValueError, TypeError):
+            return self._read_with_problems(values)
+
+    def _read_with_problems(self, values: Sequence[Any]) -> tuple[list[float], Problems]:
         meanings, problems = [self.unknown] * len(values), {}
         for row, value in enumerate(values):
             try:

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
+from ...frozen import Mask
 from ...limits import Limits
 from ...results import Failure
 from ..files.reading import read_table
 from ..files.source import Source
 from ..files.table import Table
 from ..sales import Inputs
+
+if TYPE_CHECKING:
+    from ..files.writing import Style
 
 
 @dataclass
@@ -21,15 +25,25 @@ class Sent:
 
     source: Source
     limits: Limits
+    like_input: bool
 
     @cached_property
     def table(self) -> Table:
         return read_table(self.source, limits=self.limits)
 
+    @cached_property
+    def style(self) -> "Style":
+        """How to write them back as CSV."""
+        from ..files.writing import Style
+
+        return Style.like(self.table) if self.like_input else Style()
+
 
 @dataclass(slots=True)
 class ParsedRows:
     inputs: Inputs  # a bad cell is unknown here
+    # (numeric then categorical features, n): left out, as against null. None if nothing was; a sale date never is.
+    left_out: Mask | None
     failures: NDArray[Any] | None  # (n,) each row's `Failure` or None; None if no row has one
     as_of: str | None  # the sale date that was assumed, if any row's was
     partial: bool  # whether the good rows are answered even if others are bad
@@ -51,4 +65,6 @@ class ParsedRows:
         for start in range(0, max(len(self.inputs), 1), size):
             rows = slice(start, start + size)
             failures = None if self.failures is None else self.failures[rows]
-            yield replace(self, inputs=self.inputs.take(rows), failures=failures, start=self.start + start)
+            left_out = None if self.left_out is None or not self.left_out[:, rows].any() else self.left_out[:, rows]
+            inputs = self.inputs.take(rows)
+            yield replace(self, inputs=inputs, left_out=left_out, failures=failures, start=self.start + start)

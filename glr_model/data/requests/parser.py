@@ -1,7 +1,7 @@
 """From rows, columns or a table to a model's inputs.
 
-Each form fills one block of floats, with a line for each field: the numeric features, then the categorical ones.
-`Matcher` judges the names and `Field` the values, so the forms differ only in how they are walked.
+Each form fills the one block of `Layout`. `Matcher` judges the names and `Field` the values, so the forms differ only
+in how they are walked.
 """
 
 import struct
@@ -10,108 +10,127 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ...errors import MOST_ERRORS_LISTED, InvalidRows, RowError, quoted
 from ...frozen import Floats
 from ...limits import Limits
-from ...options import FileOptions
+from ...options import PredictOptions, RowOptions
 from ...results import Failure
-from ..features import Schema
 from ..files.bounds import past_limit
 from ..files.reading import read_table
 from ..files.source import Source, is_file
-from ..files.table import Numbers, Table
-from ..sales import Inputs
+from ..files.table import Table
 from .faults import Faults
-from .fields import REAL, Field, bounds
+from .fields import REAL
+from .layout import Gaps, Layout
 from .matching import Matcher
 from .parsed import ParsedRows, Sent
+from .rules import Rules
 
 Columns = dict[Any, Sequence[Any]]
 _LISTS = frozenset([list, tuple])
 _DICTS = frozenset([dict])
 _NOT_AN_OBJECT = Failure(code="invalid_row", field=None, message="A row must be an object of names and values.")
+# The block, what was not sent, what was wrong, and a copy of what was sent.
+_Filled = tuple[Floats, Gaps, Faults, Source]
+
+
+class _Plan(NamedTuple):
+    """How to read rows that all have the same names."""
+
+    keys: dict[str, Any]
+    gaps: Gaps
+    failures: list[Failure]
+
+    def accepted(self) -> Self:
+        if self.failures:
+            raise InvalidRows.listing([RowError(row=None, **failure) for failure in self.failures])
+        return self
 
 
 class RowParser:
-    def __init__(self, schema: Schema, unused: Collection[str], refuse_negatives: bool, limits: Limits) -> None:
-        self.limits, self._numeric = limits, len(schema.numeric)
-        features = schema.numeric + schema.categorical
-        self._fields = [Field(feature, refuse_negatives, limits) for feature in features]
-        self._least, self._most = np.array([bounds(feature, refuse_negatives) for feature in features]).T[:, :, None]
-        self._matcher = Matcher(schema, unused, limits)
+    def __init__(self, rules: Rules, limits: Limits) -> None:
+        self.limits, self._layout, self._matcher = limits, Layout(rules, limits), Matcher(rules, limits)
+        self._fields = self._layout.fields
         # An app sends the same names every time.
-        self._keys = lru_cache(maxsize=16)(self._match_all)
-        self._when_absent = np.array([[field.unknown] for field in self._fields], dtype=float)
-        self._sale_date, self._newest_date = schema.sale_date, None
-        if (slot := schema.sale_date_slot) is not None:
-            self._when_absent[slot] = features[slot].high
-            self._newest_date = features[slot].show(features[slot].high)
+        self._plan = lru_cache(maxsize=16)(self._make_plan)
 
-    def parse(self, source: Source, options: FileOptions, partial: bool) -> ParsedRows:
+    def parse(self, source: Source, options: RowOptions, partial: bool) -> ParsedRows:
         """Unless `partial`, as a file always is, one bad row refuses them all. A missing column always does."""
         if isinstance(source, list | tuple):
             self._check_size(len(source))
             columns = _transposed(source)
-            if columns is None or self._keys(tuple(columns))[1]:
-                return self._from_rows(source, partial)
-            return self._from_lists(columns, partial)
-        if type(source) is dict and _LISTS.issuperset(map(type, source.values())):
-            return self._from_lists({key: tuple(values) for key, values in source.items()}, partial)
-        wanted = [field.name for field in self._fields]
-        table = read_table(source, wanted=wanted, options=options, limits=self.limits)
-        return self._from_table(table, partial or is_file(source))
+            if columns is None or (plan := self._plan_for(columns, options)).failures:
+                filled = self._from_rows(source, options, partial)
+            else:
+                filled = self._from_lists(columns, plan, len(source))
+        elif type(source) is dict and _LISTS.issuperset(map(type, source.values())):
+            plan = self._plan_for(source, options).accepted()
+            self._check_size(count := _length({name: source[key] for name, key in plan.keys.items()} or source))
+            filled = self._from_lists({key: tuple(values) for key, values in source.items()}, plan, count)
+        else:
+            table = read_table(source, wanted=[each.name for each in self._fields], options=options, limits=self.limits)
+            filled = self._from_table(table, self._plan_for(table.names, options).accepted())
+            partial = partial or is_file(source)
+        block, gaps, faults, sent = filled
+        inputs, as_of = self._layout.inputs(block, gaps, options.as_of, faults)
+        if faults and not partial:
+            raise faults.refusal()
+        left_out = gaps.left_out
+        if left_out is not None and left_out.shape[1] != len(inputs):
+            left_out = left_out.repeat(len(inputs), axis=1)
+        failures = faults.by_row(len(inputs)) if faults else None
+        like_input = isinstance(options, PredictOptions) and options.like_input
+        return ParsedRows(inputs, left_out, failures, as_of, partial, Sent(sent, self.limits, like_input))
 
-    def _from_lists(self, columns: Columns, partial: bool) -> ParsedRows:
+    def _from_lists(self, columns: Columns, plan: _Plan, count: int) -> _Filled:
         """Plain numbers are packed unread, and checked all at once: one row cannot afford a check for each column."""
-        keys, faults = self._all_keys(columns), Faults()
-        count = _length({name: columns[key] for name, key in keys.items()} or columns)
-        self._check_size(count)
+        layout, keys, faults = self._layout, plan.keys, Faults()
         pack, lines, unread = struct.Struct(f"{count}d").pack, [], []
         for slot, field in enumerate(self._fields):
             if field.name not in keys:
-                lines.append(self._when_absent[slot].tobytes() * count)
+                lines.append(layout.when_absent[slot].tobytes() * count)
                 continue
             values = columns[keys[field.name]]
             if field.is_literal and REAL.issuperset(map(type, values)):
-                with suppress(struct.error):  # a whole number beyond the floats
+                try:
                     lines.append(pack(*values))
                     unread.append(slot)
                     continue
+                except struct.error:  # a whole number beyond the floats
+                    pass
             meanings, problems = field.read_list(values)
             lines.append(pack(*meanings))
             if problems:
                 faults.add_values(field.name, problems)
         block = np.ndarray((len(lines), count), float, bytearray().join(lines))
         # NaN equals nothing, so this finds it too.
-        if np.count_nonzero(outside := np.minimum(np.maximum(block, self._least), self._most) != block):
-            for slot in set(unread).intersection(outside.any(axis=1).nonzero()[0].tolist()):
+        if np.count_nonzero(outside := np.minimum(np.maximum(block, layout.least), layout.most) != block):
+            for slot in set(unread).intersection(outside.nonzero()[0].tolist()):
                 field = self._fields[slot]
                 block[slot], problems = field.read_list(columns[keys[field.name]])
                 faults.add_values(field.name, problems)
-        if faults and not partial:
-            raise faults.refusal()
-        return self._finish(block, faults, partial, self._sale_date not in keys, columns)
+        return block, plan.gaps, faults, columns
 
-    def _from_rows(self, rows: Sequence[Any], partial: bool) -> ParsedRows:
+    def _from_rows(self, rows: Sequence[Any], options: RowOptions, partial: bool) -> _Filled:
         """Rows with differing names. Until they are accepted, the work is in proportion to what they hold."""
         alike: dict[tuple[Any, ...] | None, list[int]] = defaultdict(list)
         for index, row in enumerate(rows):
             alike[tuple(row) if isinstance(row, Mapping) else None].append(index)
         places: dict[str, list[int]] = defaultdict(list)
         given: dict[str, list[Any]] = defaultdict(list)
-        faults, undated = Faults(), False
+        faults, refused = Faults(), []
         for names, indices in alike.items():
-            match = self._matcher.match(names or ())
+            match = self._matcher.match(names or (), options.as_of is not None)
             in_full = len(faults) < MOST_ERRORS_LISTED
-            found = [_NOT_AN_OBJECT] if names is None else self._matcher.failures(match, hints=in_full)
+            found = [_NOT_AN_OBJECT] if names is None else self._matcher.failures(match, options.allow_missing, in_full)
             if failures := list(islice(found, None if in_full else 1)):
                 faults += [(failure, indices) for failure in failures]
+                refused += indices
                 continue
-            undated |= self._sale_date not in match.keys
             for name, key in match.keys.items():
                 places[name] += indices
                 given[name] += [rows[index][key] for index in indices]
@@ -120,51 +139,31 @@ class RowParser:
             faults.add_values(field.name, {places[field.name][at]: why for at, why in problems.items()})
         if faults and not partial:
             raise faults.refusal()
-        block = self._when_absent.repeat(len(rows), axis=1)
-        for line, field in zip(block, self._fields, strict=True):
-            line[places[field.name]] = given[field.name]
-        return self._finish(
-            block, faults, partial, undated, [dict(row) if isinstance(row, Mapping) else {} for row in rows]
-        )
+        block = self._layout.when_absent.repeat(len(rows), axis=1)
+        absent = np.ones(block.shape, dtype=bool)
+        absent[:, refused] = False
+        for slot, field in enumerate(self._fields):
+            block[slot, places[field.name]], absent[slot, places[field.name]] = given[field.name], False
+        return block, self._layout.gaps(absent), faults, [dict(row) if isinstance(row, Mapping) else {} for row in rows]
 
-    def _from_table(self, table: Table, partial: bool) -> ParsedRows:
-        keys, faults = self._all_keys(table.names), Faults()
-        block = np.empty((len(self._fields), len(table)))
-        copies = {}
-        for line, field, when_absent in zip(block, self._fields, self._when_absent, strict=True):
-            if field.name not in keys:
+    def _from_table(self, table: Table, plan: _Plan) -> _Filled:
+        block, faults, copies = np.empty((len(self._fields), len(table))), Faults(), {}
+        for line, field, when_absent in zip(block, self._fields, self._layout.when_absent, strict=True):
+            if (name := plan.keys.get(field.name)) is None:
                 line[:] = when_absent
-            elif problems := field.read_column(table, keys[field.name], line):
+            elif problems := field.read_column(table, name, line):
                 faults.add_values(field.name, problems)
             elif field.is_literal:
-                copies[keys[field.name]] = line
-        if faults and not partial:
-            raise faults.refusal()
-        # Columns of numbers are the caller's own arrays, and the block already has a copy of most.
-        columns = {
-            name: Numbers(copies[name] if name in copies else cells.array.copy())
-            if isinstance(cells, Numbers)
-            else cells
-            for name, cells in table.columns.items()
-        }
-        return self._finish(
-            block, faults, partial, self._sale_date not in keys, Table(columns, len(table), table.separator)
-        )
+                copies[name] = line
+        return block, plan.gaps, faults, table.detached(copies)
 
-    def _finish(self, block: Floats, faults: Faults, partial: bool, undated: bool, sent: Source) -> ParsedRows:
-        inputs = Inputs(block[: self._numeric], block[self._numeric :].astype(np.intp))
-        failures = faults.by_row(len(inputs)) if faults else None
-        return ParsedRows(inputs, failures, self._newest_date if undated else None, partial, Sent(sent, self.limits))
+    def _plan_for(self, names: Collection[Any], options: RowOptions) -> _Plan:
+        return self._plan(tuple(names), options.as_of is not None, options.allow_missing)
 
-    def _match_all(self, names: tuple[Any, ...]) -> tuple[dict[str, Any], list[Failure]]:
-        match = self._matcher.match(names)
-        return match.keys, list(self._matcher.failures(match))
-
-    def _all_keys(self, names: Collection[Any]) -> dict[str, Any]:
-        keys, failures = self._keys(tuple(names))
-        if failures:
-            raise InvalidRows.listing([RowError(row=None, **failure) for failure in failures])
-        return keys
+    def _make_plan(self, names: tuple[Any, ...], is_dated: bool, allow_missing: bool) -> _Plan:
+        match = self._matcher.match(names, is_dated)
+        gaps = self._layout.gaps(np.array([[field.name not in match.keys] for field in self._fields]))
+        return _Plan(match.keys, gaps, list(self._matcher.failures(match, allow_missing)))
 
     def _check_size(self, count: int) -> None:
         if count > self.limits.max_rows:
