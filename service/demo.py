@@ -15,24 +15,24 @@ MODEL = "demo"
 DESCRIPTION = "A demonstration, fitted on made-up sales. Its estimates are not real prices."
 EXAMPLE_ROW = {"sqft": 1850, "zip": "02139"}
 
-# The made-up price of a square foot in a home of 1,800.
-_RATES = {"02139": 520, "02144": 470, "02446": 610, "02155": 390, "02472": 430, "01801": 320}
+# Each made-up zip code's prices, against the average.
+_LEVELS = {"02139": 1.05, "02144": 1.02, "02446": 1.12, "02155": 0.95, "02472": 0.98, "01801": 0.88}
 
 
 def made_up_sales(count: int = 1200) -> dict[str, list[Any]]:
-    """Prices rise less than in proportion to size, by 5% a year and each summer, give or take 8%."""
+    """Prices rise steeply with size and then level off, which no line fits. They gain 5% a year, give or take 5%."""
     random = np.random.default_rng(0)
-    sqft = random.lognormal(np.log(1800), 0.38, count).round(-1)
-    zips = random.choice(list(_RATES), count)
+    sqft = random.uniform(500, 5000, count).round(-1)
+    zips = random.choice(list(_LEVELS), count)
     days = np.sort(random.integers(0, 730, count))
     years = days / 365
     market = 1.05**years * (1 - 0.02 * np.cos(2 * np.pi * years))
-    prices = 1800 * np.array([_RATES[code] for code in zips]) * (sqft / 1800) ** 0.8 * market
+    prices = 950_000 * np.tanh((sqft - 300) / 1200) * np.array([_LEVELS[code] for code in zips]) * market
     return {
         "sqft": sqft.astype(int).tolist(),
         "zip": zips.tolist(),
         "date": (np.datetime64("2024-01-01") + days).astype(str).tolist(),
-        "price": (prices * random.lognormal(0, 0.08, count)).round(-3).astype(int).tolist(),
+        "price": (prices * random.lognormal(0, 0.05, count)).round(-3).astype(int).tolist(),
     }
 
 
