@@ -7,7 +7,7 @@ from typing import Any
 from glr_model.data.files.source import Source
 from glr_model.model.model import Model
 from glr_model.progress import Progress, no_progress
-from glr_model.report.effects import spans
+from glr_model.report.form import house_form
 
 from .errors import ModelDamaged
 from .options import checked_name
@@ -93,8 +93,9 @@ class Operations(TableOperations):
     def row_schema(self, name: str, version: int | None = None) -> dict[str, Any]:
         return self.find(name, version).model.row_schema()
 
-    def spans(self, name: str, version: int | None = None) -> Mapping[str, Any]:
-        return spans(self.find(name, version).model)
+    def house_form(self, name: str) -> Mapping[str, Any]:
+        loaded = self.find(name, None)
+        return {"model": name, "version": loaded.version, **house_form(loaded.model)}
 
     def file(self, name: str, version: int | None = None) -> Document:
         loaded, _ = self.cache.fetch(name, version)

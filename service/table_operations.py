@@ -82,7 +82,8 @@ class TableOperations:
 
     def report(self, name: str, version: int | None = None) -> Document:
         loaded = self.find(name, version)
-        return Document(loaded.version, render_report(loaded.model, name, loaded.version).encode(errors="replace"))
+        page = render_report(loaded.model, name, loaded.version, loaded.fitted_at)
+        return Document(loaded.version, page.encode(errors="replace"))
 
     def predict(self, table: Source, given: Given) -> Answer:
         request = PredictRequest.parse(given)

@@ -1,11 +1,11 @@
 """Held-out errors, averaged over bins of sales. A bin of too few sales is left empty, so that none shows."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..frozen import Floats, Integers, Mask
+from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
 
 FEWEST_SALES = 5
 _SKEW = 8
@@ -34,6 +34,16 @@ class Bins(NamedTuple):
 
 
 FIGURES = len(Bins._fields) - 1
+
+
+class Tallies(Frozen):
+    """Bins by the estimate, and by the features in these slots: the most important ones."""
+
+    by_estimate: Annotated[Array, Axes(f"{FIGURES} bins")]
+    number_slots: tuple[int, ...]
+    by_number: Annotated[Array, Axes(f"numbers {FIGURES} bins")]
+    code_slots: tuple[int, ...]
+    by_level: Annotated[Array, Axes(f"categories {FIGURES} levels")]
 
 
 @dataclass(frozen=True)
@@ -66,6 +76,11 @@ def trimmed_ends(values: Floats) -> tuple[Floats, Floats, Floats]:
     return low, middle, high
 
 
+def zero_is_apart(lowest_other: Floats, highest: Floats) -> Mask:
+    """Whether 0 is further from the other values than they are from each other, as among years of renovation."""
+    return (highest > lowest_other) & (lowest_other > highest - lowest_other)
+
+
 def bin_numbers(values: Floats, ends: tuple[Floats, Floats, Floats], count: int) -> tuple[Integers, Floats]:
     """Each value's bin, and the value held within the ends. Bins widen along a long tail, as of lot sizes."""
     low, middle, high = ends
@@ -73,5 +88,22 @@ def bin_numbers(values: Floats, ends: tuple[Floats, Floats, Floats], count: int)
     places, span, unit = held - low, high - low, middle - low
     if (skewed := ((span > _SKEW * unit) & (unit > 0))[:, 0]).any():
         places[skewed], span[skewed] = np.log1p(places[skewed] / unit[skewed]), np.log1p((span / unit)[skewed])
+    for row in np.flatnonzero(low == 0) if count > 1 else ():
+        start = held[row].min(initial=np.inf, where=held[row] > 0)
+        if zero_is_apart(start, high[row]):
+            width = (high[row] - start) / (count - 1.001)
+            places[row], span[row] = np.maximum((held[row] - start) / width + 1.001, 0), count
     places *= (count - 1e-6) / np.maximum(span, 1e-300)
     return np.fmin(places, count).astype(np.intp), held
+
+
+def roundest(one: float, other: float) -> float:
+    """A number of few digits, about midway between two."""
+    return round(float(one + other) / 2, -int(np.floor(np.log10(abs(other - one) / 2 or 1))))
+
+
+def grid_cells(points: Floats, across: int) -> tuple[Integers, Integers]:
+    """Each point's cell in a square grid of unit cells, or one past the last; and the cells with enough points."""
+    inside = ((points >= 0) & (points < across)).all(axis=0)
+    cells = np.where(inside, np.floor(points[0]) * across + np.floor(points[1]), across**2).astype(np.intp)
+    return cells, np.flatnonzero(np.bincount(cells)[: across**2] >= FEWEST_SALES)

@@ -15,8 +15,15 @@ Arrays = dict[str, NDArray[Any]]
 
 def _to_format_2(model: Plain, arrays: Arrays) -> None:
     model["options"] = model["table"] = None
-    model["figures"] = model.pop("digest")
+    model["figures"] = _figures_of_format_1(model.pop("digest"), arrays)
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
+
+
+def _figures_of_format_1(digest: Plain, arrays: Arrays) -> Plain:
+    tallies = {key: digest.pop(key) for key in ("by_estimate", "number_slots", "by_number", "code_slots", "by_level")}
+    *_, sales, estimates = cells = arrays[digest.pop("places")]
+    places = {"cells": cells, "sides": digest.pop("cell"), "average": estimates @ sales / (sales.sum() or 1)}
+    return digest | {"tallies": tallies, "places": places, "weak_spots": None}
 
 
 def _parts_of_format_1(features: list[Plain]) -> Plain:

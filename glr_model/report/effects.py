@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..data.features import Feature
-from ..evaluation.bins import FEWEST_SALES, Bins
+from ..evaluation.bins import FEWEST_SALES, Bins, zero_is_apart
 from ..frozen import Floats
 from ..model.model import Model
 from ..pricing.attribution import reference_houses
@@ -31,65 +31,79 @@ class Curve:
     entangled: bool  # the other numbers all but fix it, and the bounds leave that out
     bins: Bins
     observed: Floats  # per bin, the effect that its sales' prices suggest
+    at_zero: float | None  # the effect of 0, where that lies apart from the other values, and is not among `at`
 
 
 @dataclass(frozen=True)
 class Levels:
     feature: Feature
     labels: list[str]  # of those with enough sales, the dearest first
-    sales: Floats
     effect: Floats  # (3, len(labels))
+    moved: bool  # whether the house was moved to each level's places
+
+
+def number_bins(model: Model) -> dict[str, Bins]:
+    """By name, the most important first."""
+    tallies = model.figures.tallies
+    pairs = zip(tallies.number_slots, tallies.by_number, strict=True)
+    return {model.schema.numeric[slot].name: Bins.of(tally) for slot, tally in pairs}
 
 
 def curves(model: Model) -> list[Curve]:
     """For the numbers and dates, but not the coordinates."""
-    figures, found = model.figures, []
-    for slot, tally, inflation in zip(figures.number_slots, figures.by_number, figures.inflation, strict=True):
-        bins = Bins.of(tally)
-        if len(bins.sales) > 1 and slot not in (model.schema.location_slots or ()):
-            found.append(_curve(model, slot, bins, inflation))
-    return found
+    figures = model.figures
+    return [
+        _curve(model, slot, bins, inflation)
+        for slot, bins, inflation in zip(
+            figures.tallies.number_slots, number_bins(model).values(), figures.inflation, strict=True
+        )
+        if len(bins.sales) > 1 and slot not in (model.schema.location_slots or ())
+    ]
 
 
 def levels(model: Model) -> list[Levels]:
-    found = []
-    for slot, tally in zip(model.figures.code_slots, model.figures.by_level, strict=True):
-        bins, feature = Bins.of(tally), model.schema.categorical[slot]
-        if len(bins.sales):
-            houses = reference_houses(model.schema, len(bins.sales) + 1)
-            houses.codes[slot, 1:] = bins.position
+    """A zip code is left out if the model cannot say what its places are worth, but only what it adds to them."""
+    tallies, places, found = model.figures.tallies, model.figures.places, []
+    for slot, tally in zip(tallies.code_slots, tallies.by_level, strict=True):
+        feature, worth = model.schema.categorical[slot], places.levels.get(slot)
+        if worth is None and feature.type == "zip" and model.schema.location_slots:
+            continue
+        bins = Bins.of(tally if worth is None else tally * np.isin(np.arange(tally.shape[1]), [*worth]))
+        if not len(bins.sales):
+            continue
+        if worth is None:
+            houses = reference_houses(model.schema, len(bins.sales))
+            houses.codes[slot] = bins.position
             fitted = model.estimator.predictor(houses)
-            order = np.argsort(-fitted[1:], kind="stable")
-            effect = _bounded(model, fitted[1:] - fitted[0], _variance_of_mean(bins))
-            labels = [feature.levels[code] for code in bins.position[order]]
-            found.append(Levels(feature, labels, bins.sales[order], effect[:, order]))
+            effect = fitted - np.average(fitted, weights=bins.sales)
+        else:
+            effect = np.array([worth[code] for code in bins.position]) - places.average
+        order = np.argsort(-effect, kind="stable")
+        labels = [feature.levels[code] for code in bins.position[order]]
+        found.append(Levels(feature, labels, _bounded(model, effect, _variance_of_mean(bins))[:, order], bool(worth)))
     return found
 
 
 def location(model: Model) -> Floats:
     """Columns of (east, north, effect) for the cells of the map."""
-    east, north, sales, fitted = model.figures.places
-    return np.array([east, north, _in_units(model, fitted - fitted @ sales / (sales.sum() or 1))])
+    east, north, _, fitted = model.figures.places.cells
+    return np.array([east, north, _in_units(model, fitted - model.figures.places.average)])
 
 
-def spans(model: Model) -> dict[str, list[float | str | None]]:
-    """Round values of each number and date, across the bulk of the sales: where to draw a curve of the price."""
-    found = {}
-    for slot, tally in zip(model.figures.number_slots, model.figures.by_number, strict=True):
-        feature, centres = model.schema.numeric[slot], Bins.of(tally).centre
-        if len(centres) > 1:
-            whole = feature.type == "date" or all(end.is_integer() for end in (feature.low, feature.high))
-            digits = 2 - int(np.floor(np.log10(np.ptp(centres) or 1)))
-            grid = np.linspace(centres[0], centres[-1], _POINTS // 2).round(min(digits, 0) if whole else digits)
-            found[feature.name] = [feature.plain(value) for value in np.unique(grid).tolist()]
-    return found
+def starts_apart(centres: Floats) -> bool:
+    """Whether the first of these bins is for a 0 that lies apart from the other values."""
+    return len(centres) > 2 and centres[0] == 0 and bool(zero_is_apart(centres[1], centres[-1]))
+
+
+def takes_few_values(bins: Bins) -> bool:
+    gaps = bins.position[-1] >= 2 * len(bins.centre)
+    return len(bins.centre) <= _MOST_SEPARATE_VALUES and bool(gaps or bins.whole.all())
 
 
 def _curve(model: Model, slot: int, bins: Bins, inflation: float) -> Curve:
-    centres, shares = bins.centre, bins.sales / bins.sales.sum()
-    gaps = bins.position[-1] >= 2 * len(centres)
-    separate = len(centres) <= _MOST_SEPARATE_VALUES and bool(gaps or bins.whole.all())
-    at = centres if separate else np.union1d(centres, np.linspace(centres[0], centres[-1], _POINTS))
+    centres, shares, separate = bins.centre, bins.sales / bins.sales.sum(), takes_few_values(bins)
+    first = int(not separate and starts_apart(centres))
+    at = centres if separate else np.union1d(centres, np.linspace(centres[first], centres[-1], _POINTS))
     houses = reference_houses(model.schema, len(at))
     houses.numbers[slot] = at
     fitted = model.estimator.predictor(houses)
@@ -102,7 +116,8 @@ def _curve(model: Model, slot: int, bins: Bins, inflation: float) -> Curve:
         variance += max(inflation - 1, 0) * (bins.mse @ shares) * leverage
     observed = _in_units(model, at_centres - average + bins.bias)
     effect = _bounded(model, fitted - average, variance)
-    return Curve(model.schema.numeric[slot], at, effect, separate, entangled, bins, observed)
+    feature, at_zero = model.schema.numeric[slot], effect[0, 0] if first else None
+    return Curve(feature, at[first:], effect[:, first:], separate, entangled, bins, observed, at_zero)
 
 
 def _variance_of_mean(bins: Bins) -> Floats:

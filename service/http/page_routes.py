@@ -60,7 +60,8 @@ def demo_sales() -> Response:
 
 @router.get("/page/spans/{name}", include_in_schema=False)
 def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response:
-    return json_reply(runtime.operations.spans(name, version))
+    features = runtime.operations.house_form(name)["features"]
+    return json_reply({each["name"]: each["usual"] for each in features if "usual" in each})
 
 
 @router.post("/page/degrees", include_in_schema=False)

@@ -96,7 +96,7 @@ def _find(operations: TableOperations, name: str, version: int | None, held: lis
         loaded = operations.find(name, version)
     except GLRError as error:
         return error
-    return loaded.version, loaded.file_id, None if loaded.file_id in held else loaded.file
+    return loaded.version, loaded.fitted_at, loaded.file_id, None if loaded.file_id in held else loaded.file
 
 
 class Pool:

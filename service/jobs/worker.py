@@ -62,9 +62,9 @@ class _Server:
         found = self._inbox.get()
         if isinstance(found, GLRError):
             raise found
-        number, file_id, file = found
+        number, fitted_at, file_id, file = found
         if file_id not in self._held:
-            self._held[file_id] = Loaded(name, number, file_id, b"", open_own_file(file))
+            self._held[file_id] = Loaded(name, number, file_id, b"", open_own_file(file), fitted_at)
             if len(self._held) > _MODELS_HELD:
                 del self._held[next(iter(self._held))]
                 give_back_memory()

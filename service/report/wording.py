@@ -3,10 +3,13 @@
 from datetime import date, timedelta
 
 from glr_model.data.features import Feature
-from glr_model.report.accuracy import WeakSpot
+from glr_model.evaluation.bins import Bins
+from glr_model.evaluation.weak_spots import WeakSpot
 from glr_model.results import Notice
 
 UNDEFINED = "–"
+_RELATIONS = {"=": "is {}", "≥": "is {} or more", "≤": "is {} or less", ">": "is over {}"}
+_DATE_RELATIONS = {"=": "is {}", "≥": "is {} or later", "≤": "is {} or earlier", ">": "is after {}"}
 
 
 def amount(value: float | None, digits: int = 3) -> str:
@@ -22,7 +25,7 @@ def short(value: float) -> str:
     for least, unit, suffix in ((1e9, 1e9, "bn"), (1e6, 1e6, "M"), (1e4, 1e3, "k")):
         if least <= abs(value) < 1e15:
             return amount(value / unit, 5) + suffix
-    return f"{value:.6g}".replace("-", "−")
+    return f"{value:,.6g}".replace("-", "−")
 
 
 def percent(share: float | None, places: int = 0) -> str:
@@ -30,28 +33,40 @@ def percent(share: float | None, places: int = 0) -> str:
 
 
 def change(effect: float, relative: bool) -> str:
-    size = percent(abs(effect), 1 if abs(effect) < 0.1 else 0) if relative else amount(abs(effect))
-    return ("−" if effect < 0 else "+") + size
+    size = percent(abs(effect), 1 if abs(effect) < 0.0995 else 0) if relative else amount(abs(effect))
+    return ("" if not size.strip("0.%") else "−" if effect < 0 else "+") + size
 
 
-def month(day: float) -> str:
-    return f"{date(1970, 1, 1) + timedelta(days=float(day)):%B %Y}"
+def decimals(value: float | None, places: int) -> str:
+    return UNDEFINED if value is None else f"{value:z.{places}f}".replace("-", "−")
 
 
-def value_of(feature: Feature, number: float) -> str:
-    if feature.type == "date":
-        return feature.show(number)
-    # It may be a year.
-    return f"{number:.0f}" if 1000 <= number < 2100 else amount(number, 2 if abs(number) < 10 else 3)
+def month(day: float | str) -> str:
+    return f"{_date(day):%B %Y}"
 
 
-def weak_spot(spot: WeakSpot) -> str:
-    feature, edge = spot.feature, spot.high if spot.low is None else spot.low
-    if edge is None:
-        return f"is {spot.level}"
-    value = amount(edge, 2) if feature is None else value_of(feature, edge)
-    less, more = ("earlier", "later") if feature and feature.type == "date" else ("less", "more")
-    return f"is about {value} or {less if spot.low is None else more}"
+def day(day: float | str) -> str:
+    return f"{_date(day).day} {month(day)}"
+
+
+def _date(day: float | str) -> date:
+    """From ISO text, or from days since 1970. An average of whole days may fall just short of one."""
+    return date.fromisoformat(day[:10]) if isinstance(day, str) else date(1970, 1, 1) + timedelta(days=round(day))
+
+
+def holds_years(bins: Bins) -> bool:
+    values = bins.centre[bins.centre != 0]
+    return bool(len(values) and values.min() >= 1600 and 1900 <= values.max() <= 2100)
+
+
+def weak_spot(spot: WeakSpot, feature: Feature | None, bins: Bins | None) -> str:
+    """With every digit, since the sales were counted by this very value."""
+    if isinstance(spot.value, str):
+        return f"is {spot.value or 'blank'}"
+    if feature and feature.type == "date":
+        return _DATE_RELATIONS[spot.relation].format(day(spot.value))
+    grouping = "" if bins and holds_years(bins) else ","
+    return _RELATIONS[spot.relation].format(f"{spot.value:{grouping}.12g}".replace("-", "−"))
 
 
 def warning(notice: Notice) -> str:

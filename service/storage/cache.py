@@ -26,6 +26,7 @@ class Loaded:
     file_id: str
     file: bytes
     model: Model
+    fitted_at: str | None
     last_used: float = 0.0
 
     @property
@@ -79,7 +80,9 @@ class ModelCache:
 
     def hold(self, record: Record, version: int, file: bytes, model: Model) -> None:
         """Keeps a version that was just stored or checked, so that its first request need not load it."""
-        loaded = Loaded(record.model, version, record.files[version], file, model, monotonic())
+        loaded = Loaded(
+            record.model, version, record.files[version], file, model, record.times.get(version), monotonic()
+        )
         with self._lock_for(record.model):
             # Under no stamp, since a newer record may exist already: the first request checks.
             self._adopt(record, b"", loaded)
@@ -111,7 +114,7 @@ class ModelCache:
         if loaded is not None and loaded.file_id == file_id:
             return loaded
         try:
-            return Loaded(name, version, file_id, *self._registry.load(record, version))
+            return Loaded(name, version, file_id, *self._registry.load(record, version), record.times.get(version))
         except ModelDamaged:
             # It may have been deleted since the record was read.
             self._registry.record(name).resolve(version)
