@@ -1,9 +1,8 @@
-"""Predictions during refits and rollbacks must all be answered, each by the right version, fast and in flat memory."""
+"""Predictions beside refits, rollbacks and greedy calls must get the right version, fast and in bounded memory."""
 
 import bisect
 import itertools
 import json
-import math
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +18,7 @@ from tests.service.servers import as_csv
 from tests.support import made_up_sales
 
 from ..processes import family, status
+from . import greed
 from .fleet import Fleet
 from .traffic import MODEL, TABLES, Call, send
 
@@ -54,7 +54,9 @@ class Operator:
         (number, server), began = next(self._servers), time.monotonic()
         options = {"model": MODEL, "target": "price", "feature_map": next(self._maps)}
         # On a new connection, so that any worker may get it.
-        fitted = server.post("/fit", files={"file": next(self._tables)}, data=options, headers={"Connection": "close"})
+        form = {"files": {"file": next(self._tables)}, "data": options, "headers": {"Connection": "close"}}
+        while (fitted := server.post("/fit", **form, timeout=600)).status_code == 429:
+            time.sleep(int(fitted.headers["Retry-After"]))
         version = fitted.raise_for_status().json()["version"]
         self.changes.append(Change(began, time.monotonic(), number, version, True))
         self.files[version] = server.get(f"/models/{MODEL}/file?version={version}").raise_for_status().content
@@ -88,9 +90,9 @@ def run(fleet: Fleet, seconds: int, rate: int, rows: int) -> list[str]:
     operator, stop, faults = Operator(fleet, rows), threading.Event(), []
     operator.refit()
     time.sleep(REPLICA_LAG)
-    started, lanes = time.monotonic(), list(fleet.servers) * _CONNECTIONS
-    with ThreadPoolExecutor(len(lanes) + 1) as threads:
-        memory = threads.submit(_watch_memory, fleet, stop)
+    lanes = list(fleet.servers) * _CONNECTIONS
+    with greed.going_on(fleet, faults), ThreadPoolExecutor(len(lanes) + 1) as threads:
+        started, memory = time.monotonic(), threads.submit(_watch_memory, fleet, stop)
         senders = [
             threads.submit(
                 send, each, fleet.servers[each].base_url.port, started + lane / rate, len(lanes) / rate, stop
@@ -150,30 +152,36 @@ def _may_be_live(call: Call, changes: list[Change]) -> set[int]:
 def _latency_faults(calls: list[Call], changes: list[Change]) -> list[str]:
     due, ended = np.array([(call.due, call.ended) for call in calls]).T
     fitting = np.any([(due >= each.began) & (due <= each.acknowledged) for each in changes if each.is_fit], axis=0)
-    for name, chosen in {"between fits": ~fitting, "during fits": fitting}.items():
+    faults = []
+    for name, chosen in {"all": np.full(len(due), True), "during fits": fitting}.items():
         median, p99, most = 1000 * np.quantile((ended - due)[chosen], [0.5, 0.99, 1])
         print(f"{name}: {chosen.sum():,} requests, median {median:.1f} ms, p99 {p99:.1f} ms, most {most:.0f} ms")
-    return [] if p99 < SLOWEST_P99_MS else [f"during fits, p99 is {p99:.0f} ms"]
+        faults += [] if p99 < SLOWEST_P99_MS else [f"{name}: p99 is {p99:.0f} ms"]
+    return faults
 
 
-def _watch_memory(fleet: Fleet, stop: threading.Event) -> list[tuple[float, float]]:
-    """Each second, the MiB of all serving processes together, and of the largest job process."""
+def _watch_memory(fleet: Fleet, stop: threading.Event) -> list[tuple[float, ...]]:
+    """Each second, the MiB of all serving processes and of all job processes, and the peak of any one of each."""
     samples = []
     while not stop.wait(1):
-        serving, jobs = [], [0.0]
+        serving, jobs = [(0, 0)], [(0, 0)]
         for pid in (pid for server in fleet.servers.values() for pid in family(server.process.pid)):
             with suppress(OSError):
                 is_job = b"service.jobs" in Path(f"/proc/{pid}/cmdline").read_bytes()
-                (jobs if is_job else serving).append(status(pid, "VmRSS") / 1024)
-        samples.append((math.fsum(serving), max(jobs)))
+                (jobs if is_job else serving).append((status(pid, "VmRSS"), status(pid, "VmHWM")))
+        sizes = [np.array(each) / 1024 for each in (serving, jobs)]
+        samples.append((*(each[:, 0].sum() for each in sizes), *(each[:, 1].max() for each in sizes)))
     return samples
 
 
 def _memory_faults(samples: np.ndarray) -> list[str]:
-    faults = []
-    for name, sizes in zip(["the serving processes", "the largest job process"], samples.T, strict=True):
-        quarters = [np.median(part) for part in np.array_split(sizes, 4)]
-        print(f"MiB of {name}, by quarter: {', '.join(f'{each:.0f}' for each in quarters)}")
-        if quarters[3] > (1 + MOST_GROWTH) * quarters[1]:
-            faults.append(f"the memory of {name} grew by {quarters[3] / quarters[1] - 1:.0%} in the second half")
+    serving, jobs, *peaks = samples.T
+    quarters = [np.median(part) for part in np.array_split(serving, 4)]
+    print(f"MiB of the serving processes, by quarter: {', '.join(f'{each:.0f}' for each in quarters)}")
+    print(
+        f"peak MiB: one serving process {max(peaks[0]):.0f}, one job {max(peaks[1]):.0f}, all {max(serving + jobs):.0f}"
+    )
+    faults = greed.ceiling_faults(*map(max, peaks))
+    if quarters[3] > (1 + MOST_GROWTH) * quarters[1]:
+        faults.append(f"the serving processes grew by {quarters[3] / quarters[1] - 1:.0%} in the second half")
     return faults
