@@ -8,16 +8,26 @@ from .replies import to_json
 from .spool import Allowance, Spool
 from .table_operations import Answer
 
+_END_OF_ARROW = b"\xff\xff\xff\xff\0\0\0\0"
+
 
 def as_csv(answers: Iterable[Answer]) -> Iterator[bytes]:
     for number, answer in enumerate(answers):
         yield answer.predictions.to_csv(header=number == 0)
 
 
+def as_arrow(answers: Iterable[Answer]) -> Iterator[bytes]:
+    """A stream is a schema, batches and an end mark. The schema's length is in its second four bytes."""
+    for number, answer in enumerate(answers):
+        stream = answer.predictions.to_arrow().removesuffix(_END_OF_ARROW)
+        yield stream[8 + int.from_bytes(stream[4:8], "little") :] if number else stream
+    yield _END_OF_ARROW
+
+
 def as_json_rows(answers: Iterable[Answer]) -> Iterator[bytes]:
     for number, answer in enumerate(answers):
         yield b"," if number else answer.json_opening() + b"["
-        yield to_json(answer.predictions.rows())[1:-1]
+        yield answer.predictions.to_json()[1:-1]
     yield b"]}"
 
 

@@ -23,12 +23,14 @@ _CAP_BYTES = 1536 * 2**20
 _PAUSE = 5.0
 
 
-def run(fleet: Fleet) -> list[str]:
+def run(fleet: Fleet, only: list[str]) -> list[str]:
     """Each call against a server that has just started, under a cap on each of its processes' memory."""
     greedy.fit_models(fleet.servers[0])
     faults = []
     print("| call | status | seconds | serving process, peak MiB | job process, peak MiB |\n|---|---|---|---|---|")
     for call, expected in greedy.EXPECTED.items():
+        if only and call.__name__ not in only:
+            continue
         fleet.kill(0)
         fleet.start(0)
         server = fleet.servers[0]

@@ -15,6 +15,7 @@ REPLY_HEADERS = {
     "Retry-After": "The seconds to wait before trying again.",
     "WWW-Authenticate": "`Bearer`.",
     "X-Model-Version": "The version that answered, where the reply is not JSON.",
+    "X-Read": "How the file was read, as JSON with its lists cut short, where the reply is not JSON.",
     "X-Request-ID": "The request's id in the log.",
 }
 

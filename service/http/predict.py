@@ -8,6 +8,7 @@ The work runs where it holds up other requests least:
 """
 
 import asyncio
+import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from starlette.types import Receive, Scope
 from ..jobs import tasks
 from ..metrics import Served
 from ..options import PredictRequest
-from ..replies import CSV, JSON
+from ..replies import ARROW, CSV, JSON
 from ..submission import SMALL_JSON_BYTES, Submission, open_json
 from ..table_operations import Loaded
 from .batcher import Reply, RowBatcher
@@ -26,7 +27,7 @@ from .bodies import RawHeaders, is_file, refuse_query, spooled_reply, while_conn
 from .negotiation import header_list, media_type
 from .runtime import Runtime
 
-FORMATS = (JSON, CSV)
+FORMATS = (JSON, CSV, ARROW)
 
 # Up to here a batch takes about two milliseconds, and handing it to a thread would gain nothing.
 _FEW_ROWS = 16
@@ -37,6 +38,7 @@ _MOST_VALUES = 200_000
 # Decoded, JSON takes up to thirty times its bytes, so only a few bodies that are larger than this wait decoded.
 _SHORT_BYTES = 8192
 _DECODED_AT_ONCE = 4
+_MOST_HEADER_BYTES = 2048
 
 
 class Predict:
@@ -87,8 +89,20 @@ class Predict:
 
     async def _in_worker(self, scope: Scope, receive: Receive, sent: Submission, kind: str) -> tuple[Response, Served]:
         task, reply = partial(tasks.predict, kind, self._most_reply_bytes), self._bodies.reply(scope)
-        served = await while_connected(receive, self._tables.submit(task, sent, reply=reply))
-        return spooled_reply(reply, kind, {} if kind == JSON else {"X-Model-Version": str(served.version)}), served
+        served, heading = await while_connected(receive, self._tables.submit(task, sent, reply=reply))
+        return spooled_reply(reply, kind, {} if kind == JSON else _headers(served, heading)), served
+
+
+def _headers(served: Served, heading: dict[str, Any]) -> dict[str, str]:
+    """What a table has no place for."""
+    headers = {"X-Model-Version": str(served.version)}
+    if read := heading.get("read"):
+        # As ASCII, and with fewer entries in its lists until any proxy would pass it.
+        for most in (10, 1, 0):
+            text = json.dumps({name: each[:most] if type(each) is list else each for name, each in read.items()})
+            if len(text) <= _MOST_HEADER_BYTES:
+                return headers | {"X-Read": text}
+    return headers
 
 
 def _count_rows(table: Any) -> int:

@@ -24,7 +24,7 @@ _ERRORS = (401, 403, 413, 422, 429, 503)
 _ACCEPTED = json_of("Job", "With `Prefer: respond-async`. `Location` is the job's path.")
 _ACCEPTED |= sends("Location", "Preference-Applied")
 _FITTED = json_of("ModelCard", "The new version.") | sends("Location")
-_ESTIMATES = json_of("Estimates", "One prediction per row, in order.") | sends("X-Model-Version")
+_ESTIMATES = json_of("Estimates", "One prediction per row, in order.") | sends("X-Model-Version", "X-Read")
 _ESTIMATES["content"] |= {CSV: {"schema": {"type": "string"}}, ARROW: {"schema": BINARY}}
 
 

@@ -9,7 +9,7 @@ from glr_model.progress import Progress
 
 from .. import encoding
 from ..metrics import Served, rows_by_code
-from ..replies import CSV, JSON, to_json
+from ..replies import ARROW, CSV, JSON, to_json
 from ..spool import room_for_replies
 from ..submission import Submission
 from ..table_operations import Answer, TableOperations, Trained
@@ -47,26 +47,28 @@ def read_options(operations: TableOperations, submission: Submission, progress: 
 
 def predict(
     kind: str, most_bytes: int, operations: TableOperations, submission: Submission, progress: Progress
-) -> Generator[bytes, None, Served]:
-    """`kind` is the reply's media type."""
+) -> Generator[bytes, None, tuple[Served, dict[str, Any]]]:
+    """`kind` is the reply's media type. Returns what was served, and what a JSON reply says of all its rows."""
     table, given = submission.open(operations.limits)
     blocks: list[Served] = []
+    heading: dict[str, Any] = {}
 
     def answers() -> Iterator[Answer]:
         for answer in operations.predict_in_blocks(table, given):
             blocks.append(_served(answer))
+            heading.update(answer.predictions.heading())
             yield answer
 
     if kind == JSON and type(table) is dict:
         yield from encoding.as_json_columns(answers(), room_for_replies(most_bytes))
     else:
-        yield from {JSON: encoding.as_json_rows, CSV: encoding.as_csv}[kind](answers())
+        yield from {JSON: encoding.as_json_rows, CSV: encoding.as_csv, ARROW: encoding.as_arrow}[kind](answers())
     warned = sum((Counter(block.warned_rows) for block in blocks), Counter())
-    return blocks[0]._replace(rows=sum(block.rows for block in blocks), warned_rows=warned)
+    return blocks[0]._replace(rows=sum(block.rows for block in blocks), warned_rows=warned), heading
 
 
 def encoded(answer: Answer, *, as_columns: bool) -> tuple[bytes, Served]:
-    return to_json(answer.reply(as_columns)), _served(answer)
+    return b"".join([answer.json_opening(), answer.predictions.to_json(as_columns), b"}"]), _served(answer)
 
 
 def encoded_apart(answer: Answer) -> list[tuple[bytes, Served]]:

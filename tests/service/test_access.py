@@ -136,5 +136,5 @@ def test_every_header_of_ours_is_exposed_to_pages_and_declared(guarded):
         usual = ("date", "vary", "access-control-", "content-length", "content-type", "x-content-type-options")
         ours = {name for name in reply.headers if not name.startswith(usual)}
         declared = paths[path][reply.request.method.lower()]["responses"][str(reply.status_code)]["headers"]
-        assert len(ours) > 1 and ours == set(map(str.lower, declared))
+        assert len(ours) > 1 and ours <= set(map(str.lower, declared))
         assert ours <= set(reply.headers["Access-Control-Expose-Headers"].lower().split(", "))

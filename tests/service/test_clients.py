@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import httpx2
+import polars as pl
 import pytest
 
 from service.errors import NotAcceptable
@@ -93,6 +94,12 @@ def test_accept_may_rule_out_every_format():
 def test_only_the_preference_itself_asks_for_a_job():
     assert all(map(prefers_async, [b"Respond-Async", b"wait=9 , respond-async; x=1", b'respond-async=""']))
     assert not any(map(prefers_async, [b"not-respond-async", b'x="a, respond-async"', b"x; respond-async", b""]))
+
+
+def test_arrow_may_be_asked_for(server):
+    reply = server.post("/predict", json={"model": "homes", "rows": [HOUSE]}, headers={"Accept": ARROW})
+    assert (reply.headers["Content-Type"], reply.headers["X-Model-Version"]) == (ARROW, "1")
+    assert pl.read_ipc_stream(reply.content)["low"][0] == server.predict("homes").json()["predictions"][0]["low"]
 
 
 def test_a_repeated_header_is_one_list(server):

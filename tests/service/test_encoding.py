@@ -46,9 +46,10 @@ def test_json_rows_and_columns(operations, answers):
     assert json.loads(as_columns) == decoded(to_json(whole.reply(as_columns=True)))
 
 
-def test_csv(operations, answers):
+def test_csv_and_arrow(operations, answers):
     whole = operations.predict(COLUMNS, OPTIONS).predictions
     assert_frame_equal(pl.read_csv(b"".join(encoding.as_csv(answers))), pl.read_csv(whole.to_csv()))
+    assert_frame_equal(pl.read_ipc_stream(b"".join(encoding.as_arrow(answers))), pl.read_ipc_stream(whole.to_arrow()))
 
 
 def test_no_rows_make_an_empty_reply(operations):
