@@ -139,7 +139,8 @@ class TableOptions(FileOptions):
     date_order: Literal["dmy", "mdy"] | None = Field(None, description="How to read a date like 01/02/2024.")
     decimal_mark: Literal[".", ","] | None = Field(None, description="How to read a number like 1.234.")
     weight: str | None = Field(None, description="A column of frequency weights.")
-    group: str | None = Field(None, description="A column that identifies the property, for repeat sales.")
+    group: str | None = Field(None, description="The column that identifies the property. Default: it is found.")
+    keep_all: bool = Field(False, description="Exclude no row that has a price, and take every cell at face value.")
 
 
 class EstimatorOptions(TableOptions):

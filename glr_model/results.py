@@ -15,6 +15,7 @@ class Notice(TypedDict):
     field: NotRequired[str]
     columns: NotRequired[list[str]]
     count: NotRequired[int]
+    rows: NotRequired[list[int]]
     rows_needed: NotRequired[int]
 
 
@@ -28,6 +29,7 @@ class Ignored(TypedDict):
 class Excluded(TypedDict):
     """Rows left out for one reason. `rows` lists the first hundred."""
 
+    code: str
     reason: str
     count: int
     rows: list[int]
@@ -61,6 +63,7 @@ class Inspection(TypedDict):
     ignored: list[Ignored]
     excluded: list[Excluded]
     sale_date: str | None
+    group: str | None
     price_floor: float | None
     warnings: list[Notice]
 

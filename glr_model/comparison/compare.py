@@ -33,7 +33,7 @@ def compare(
     maps: list[Map] = parsed.candidates or [*(PolynomialMap(degree=degree) for degree in DEGREES), AutoMap()]
     progress(0.0, "Reading the table")
     # All are judged on the same rows, so the floor of `auto` holds for its rivals too.
-    training = prepare(table, parsed, limits, truth=parsed.truth, floored=AutoMap() in maps)
+    training = prepare(table, parsed, limits, truth=parsed.truth, auto=AutoMap() in maps)
     plan = make_plan(training, parsed.split, parsed.seed)
     contest, test = Contest(training, plan, parsed, limits), PairedTest(plan)
     results = contest.run(maps, within(progress, 0.05, 0.95))

@@ -30,8 +30,12 @@ class Feature(Frozen):
     low: float = 0.0
     high: float = 0.0
     median: float = 0.0
+    # `low` and `high` without the extremes that stand far apart from the rest, if any do.
+    body: tuple[float, float] | None = None
+    # Whether blanks were common in training, so that a blank means what they meant.
+    often_blank: bool = False
 
-    # Categories and zips: the labels of codes 0, 1, …, commonest first, ties in order of appearance.
+    # Categories and zips: the labels of codes 0, 1, …, commonest first; among ties, that with the dearest sale.
     levels: tuple[str, ...] = ()
     # The code that a blank stands for, where blanks were common enough in training to be a level.
     blank_level: int | None = None
@@ -39,6 +43,13 @@ class Feature(Frozen):
     @property
     def is_categorical(self) -> bool:
         return self.type in ("category", "zip")
+
+    @property
+    def usual(self) -> tuple[float, float]:
+        return self.body or (self.low, self.high)
+
+    def spelled(self, **changes: object) -> "Feature":
+        return self.model_copy(update={"spelling": self.spelling.model_copy(update=changes)})
 
     def plain(self, number: float) -> float | str | None:
         """One of this feature's numbers as a request would give it."""
@@ -53,6 +64,30 @@ class Feature(Frozen):
         return str(self.plain(number)) if self.type == "date" else f"{number:.10g}"
 
 
+class SaleRules(Frozen):
+    """What was found of how a table records its sales. Another table of the same kind is judged by it too."""
+
+    # The column that identifies the property. It is sure if two labels are known to be two properties.
+    group: str | None = None
+    group_is_given: bool = False
+    group_is_sure: bool = False
+    # Columns in which one label, at one price and about one time, is one deed.
+    deeds: tuple[str, ...] = ()
+    # The columns that tell of each house's earlier sale.
+    earlier_price: Feature | None = None
+    earlier_date: Feature | None = None
+
+    # The rest is for `auto`: whether rows are set aside at all, and whether their prices are evidence.
+    judges: bool = False
+    judges_prices: bool = False
+    # The numbers that tell a dwelling from a cellar, best first.
+    sizes: tuple[str, ...] = ()
+    # Categories that have only the levels which mark a sale as not at arm's length.
+    marks: tuple[Feature, ...] = ()
+    placeholder_prices: tuple[float, ...] = ()
+    year_built: str | None = None
+
+
 class Schema(Frozen):
     """A feature's *slot* is its index in `numeric` or `categorical`, and so its row of `Inputs`."""
 
@@ -61,6 +96,10 @@ class Schema(Frozen):
     sale_date: str | None = None
     # Sales for less are left out of the fit and of evaluations.
     price_floor: float | None = None
+    rules: SaleRules = SaleRules()
+
+    def ruled(self, rules: SaleRules) -> "Schema":
+        return self.model_copy(update={"rules": rules})
 
     @cached_property
     def numeric(self) -> tuple[Feature, ...]:

@@ -1,20 +1,25 @@
 """Typed rows: the raw features x, and past sales (x, y)."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from ..frozen import Floats, Integers, Mask
 from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order
-from ..results import Excluded, Ignored, Notice
+from ..results import MOST_ROWS_LISTED, Excluded, Ignored, Notice
 from .features import Schema
-from .files.table import Table
+from .files.table import Column, Table
+from .statistics import fingerprint
+from .values.cells import BLANKS
 
 # Codes that are not levels. Being negative, they index the two spare entries at the end of a lookup table.
 UNSEEN = -1
 MISSING = -2
+
+_MANY = 200_000
 
 Rows = slice | Integers | Mask
 
@@ -40,7 +45,7 @@ class Sales:
     target: Floats  # (n,) finite
     weight: Floats  # (n,) positive frequency weights
     row: Integers  # (n,) each sale's data row in the user's table
-    group: Integers | None = None  # (n,) equal for sales of one property
+    group: Integers | None = None  # (n,) equal for sales of one property, and for the rows of one sale
 
     def __len__(self) -> int:
         return len(self.target)
@@ -57,21 +62,41 @@ class Sales:
         return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
 
     @cached_property
-    def unit(self) -> Integers:
-        """Numbers 0, 1, … in order of appearance, equal for sales that must be held out together.
+    def order(self) -> Integers:
+        """The positions of the sales, in an order that their contents decide. Identical rows are neighbours."""
+        count, fingerprints = len(self), self.fingerprints
+        if count > _MANY:
+            # Sorting hashes that end in their own positions is several times quicker than any argsort.
+            bits = count.bit_length()
+            return np.sort(fingerprints >> bits << bits | np.arange(count)) & (1 << bits) - 1
+        # Unlike a hash, this is the same in any units and any order of the columns.
+        score = np.pi * _scaled(self.target) + sum(map(_scaled, (*self.inputs.numbers, *self.inputs.codes)))
+        order = np.argsort(score)
+        return order if np.diff(score[order]).all() else np.lexsort((fingerprints, score))
 
-        Those are the sales of one property where that is known, and otherwise identical rows.
+    @cached_property
+    def unit(self) -> Integers:
+        """Numbers 0, 1, … that follow `order`, equal for sales that must be held out together.
+
+        Those are the sales of one `group` where there are any, and otherwise identical rows.
         """
-        labels = self.fingerprints if self.group is None else self.group
-        ordered = np.sort(labels)
-        if not (ordered[1:] == ordered[:-1]).any():
-            return np.arange(len(self))
-        _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-        return np.argsort(np.argsort(first))[inverse]
+        unit = np.empty(len(self), dtype=np.intp)
+        if self.group is None:
+            ordered = self.fingerprints[self.order]
+            unit[self.order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0)
+        else:
+            _, first, inverse = np.unique(self.group[self.order], return_index=True, return_inverse=True)
+            unit[self.order] = np.argsort(np.argsort(first))[inverse]
+        return unit
 
     def first_of_each_unit(self, rows: Rows = slice(None)) -> Integers:
-        """Positions among `rows`. Sales of one unit are not independent evidence, so one stands for them all."""
-        return np.unique(self.unit[rows], return_index=True)[1]
+        """Positions among `rows`, by unit. A unit's sales are not independent evidence, so one stands for them all."""
+        unit = self.unit[rows]
+        if self.group is None:
+            return np.unique(unit, return_index=True)[1]
+        # Shuffled, or it would be the cheapest.
+        shuffled = np.argsort(fingerprint([np.argsort(self.order)[rows]]))
+        return shuffled[np.unique(unit[shuffled], return_index=True)[1]]
 
     def folds(self, count: int, seed: int) -> Integers:
         """Each sale's fold, of `count` near-equal random ones that never split a unit."""
@@ -86,27 +111,59 @@ class Sales:
         chosen[np.random.default_rng(seed).choice(units, -(-units * size // len(self)), replace=False)] = True
         return np.flatnonzero(chosen[self.unit])
 
+    def some(self, size: int, among: Mask | None = None) -> Integers:
+        """The positions of about `size` sales, for a quick look. Unlike `sample`, this may split a unit."""
+        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+        if len(rows) <= size:
+            return rows
+        hashes = self.fingerprints[rows]
+        return rows[hashes <= np.partition(hashes, size)[size]]
+
     @cached_property
     def fingerprints(self) -> Integers:
-        """A hash of each sale's features and target. Stored models recognise their rows by it: it must not change."""
-        state = np.zeros(len(self), dtype=np.uint64)
-        for column in (self.target, *self.inputs.numbers, *self.inputs.codes.astype(np.int64, copy=False)):
-            state ^= column.view(np.uint64)
-            # A multiplication carries bits only upwards; the shift brings the high ones down.
-            state ^= state >> np.uint64(32)
-            state *= np.uint64(0x9E3779B97F4A7C15)
-        return state.view(np.int64)
+        """A hash of each sale's features and target."""
+        return fingerprint((self.target, *self.inputs.numbers, *self.inputs.codes.astype(np.int64, copy=False)))
 
 
-def weighted_median(values: Floats, weight: Floats | None) -> float:
-    """The median that repeating each value `weight` times would give."""
-    if weight is None or weight.min() == weight.max():
-        ordered = np.sort(values)
-        return (ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2
-    order = np.argsort(values)
-    below = np.cumsum(weight[order])
-    middle = [below.searchsorted(below[-1] / 2, side=side) for side in ("left", "right")]
-    return values[order[middle]].mean()
+def _scaled(values: Floats | Integers) -> Floats:
+    """From 0 to 1, and −1 where unknown."""
+    low, high = (
+        np.fmin.reduce(values, initial=np.inf, dtype=float),
+        np.fmax.reduce(values, initial=-np.inf, dtype=float),
+    )
+    return np.fmax((values - low) / (high - low or 1.0), -1.0)
+
+
+class SetAside(NamedTuple):
+    """The table's rows that are not fitted for one reason."""
+
+    code: str
+    reason: str
+    rows: Integers
+
+    def listed(self) -> Excluded:
+        rows = self.rows[:MOST_ROWS_LISTED].tolist()
+        return Excluded(code=self.code, reason=self.reason, count=len(self.rows), rows=rows)
+
+
+class Labels(Mapping[str, list[str | None]]):
+    """Each sale's text, or None, in the columns that are identifiers or free text. It is read when asked for."""
+
+    def __init__(self, columns: Mapping[str, Column], rows: Integers) -> None:
+        self._columns, self._rows = columns, rows
+
+    def __getitem__(self, name: str) -> list[str | None]:
+        texts = self._columns[name].series().gather(self._rows).cast(str).str.strip_chars()
+        return [None if text is None or text.lower() in BLANKS else text for text in texts.to_list()]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def take(self, rows: Rows) -> "Labels":
+        return Labels(self._columns, self._rows[rows]) if self._columns else self
 
 
 # Reads one part of a table that is too large for memory. It is pickled, and may run on another machine.
@@ -130,11 +187,13 @@ class Training:
     ignored: list[Ignored] = field(default_factory=list)
     excluded: list[Excluded] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
+    set_aside: Sequence[SetAside] = ()  # `excluded`, with every row of `table`
+    labels: Labels = field(default_factory=lambda: Labels({}, np.arange(0)))
 
     def take(self, rows: Rows) -> "Training":
         """Some of `sales` as a table of their own. Levels keep their codes, so some may have no rows."""
         sales = self.sales.take(rows)
-        return Training(self.schema, sales, len(sales))
+        return Training(self.schema, sales, len(sales), labels=self.labels.take(rows))
 
     def map_reduce(self, summarise: Callable[[Sales], Result], merge: Callable[[Result, Result], Result]) -> Result:
         """One pass over every row of the table, whether it is in memory or in shards."""

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from ..data.sales import weighted_median
+from ..data.statistics import weighted_median
 from ..frozen import Floats, Mask
 from ..results import Metrics
 

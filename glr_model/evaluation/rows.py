@@ -8,11 +8,12 @@ from ..data.features import Feature
 from ..data.files.table import Table
 from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
+from ..data.sales import SetAside
 from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, RowError, nearest_names, quoted
 from ..frozen import Floats, Integers, Mask
 from ..pricing.predictions import Predictions
-from ..results import MOST_ROWS_LISTED, Excluded
+from ..results import Excluded
 
 
 def read_prices(table: Table, target: Feature, floor: float) -> tuple[Floats, list[RowError]]:
@@ -58,9 +59,7 @@ def usable_rows(count: int, failures: list[RowError]) -> tuple[Integers, list[Ex
         first = same[0]
         varied = any(each["message"] != first["message"] for each in same)
         reason = f"For example, row {first['row']}: {first['message']}" if varied else first["message"]
-        excluded.append(
-            Excluded(reason=reason, count=len(same), rows=[each["row"] or 0 for each in same[:MOST_ROWS_LISTED]])
-        )
+        excluded.append(SetAside(first["code"], reason, np.array([each["row"] for each in same])).listed())
     return np.flatnonzero(usable), excluded
 
 

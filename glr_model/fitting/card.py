@@ -22,6 +22,7 @@ def inspection(training: Training) -> Inspection:
         ignored=training.ignored,
         excluded=training.excluded,
         sale_date=training.schema.sale_date,
+        group=training.schema.rules.group,
         price_floor=training.schema.price_floor,
         warnings=training.warnings,
     )
@@ -68,7 +69,7 @@ def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:
 @np.errstate(over="ignore", invalid="ignore")
 def _beats_average(estimator: Estimator, sales: Sales, fitted: Floats, held_out: Metrics) -> bool:
     """Judged on the fitted scale, where one freak sale cannot drown the rest; a slight gain must be no fluke."""
-    if held_out["r2"] is None or held_out["r2"] < -0.05:
+    if held_out["r2"] is None:
         return False
     target, shares = _fitted_scale(estimator, sales), sales.weight / sales.weight.sum()
     variation = np.square(target - target @ shares)

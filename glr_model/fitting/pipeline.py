@@ -43,7 +43,7 @@ def fit(
     table, parsed, appended = (
         extended(append, table, options, limits) if append else (table, FitOptions.parse(options), None)
     )
-    training = prepare_any(table, parsed, limits, floored=isinstance(parsed.feature_map, AutoMap))
+    training = prepare_any(table, parsed, limits, auto=isinstance(parsed.feature_map, AutoMap))
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
     schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training.sales)
@@ -71,7 +71,7 @@ def fit(
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:
     """The features, types and rows that `fit` would use by default. The options are those of `TableOptions`."""
-    return inspection(prepare_any(table, TableOptions.parse(options), limits, floored=True))
+    return inspection(prepare_any(table, TableOptions.parse(options), limits, auto=True))
 
 
 def fit_map(

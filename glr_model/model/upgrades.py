@@ -16,6 +16,12 @@ Arrays = dict[str, NDArray[Any]]
 def _to_format_2(model: Plain, arrays: Arrays) -> None:
     model["options"] = model["table"] = None
     model["figures"] = _figures_of_format_1(model.pop("digest"), arrays)
+    for feature in (*model["schema"]["features"], model["schema"]["target"]):
+        feature["spelling"]["unknowns"] = [0.0] * feature["spelling"].pop("zero_is_blank")
+    model["stored_card"]["group"] = None
+    for excluded in model["stored_card"]["excluded"]:
+        ends = {"blank.": "missing_value", "number.": "invalid_value", "zero.": "zero_weight", "price.": "below_floor"}
+        excluded["code"] = ends[excluded["reason"].split()[-1]]
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
 
 

@@ -47,7 +47,8 @@ def test_every_row_twice_is_no_more_evidence_than_once(sales, model):
 def test_a_weight_is_that_many_copies(sales, model):
     copies = np.arange(160) % 3 + 1
     weighted = glr_model.fit(sales | {"copies": copies}, target="price", weight="copies").predict(sales)
-    repeated = glr_model.fit({name: np.repeat(values, copies) for name, values in sales.items()}, target="price")
+    rows = {name: np.repeat(values, copies) for name, values in sales.items()}
+    repeated = glr_model.fit(rows, target="price", keep_all=True)
     assert_same(weighted, repeated.predict(sales))
     assert not np.allclose(weighted.value, model.predict(sales).value, rtol=1e-4)
 

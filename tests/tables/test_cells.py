@@ -51,7 +51,7 @@ def test_a_decimal_comma_column_also_takes_plain_numbers(value, expected):
 
 
 @pytest.mark.parametrize(
-    "value", ["18,50", "1,2,3", "1.2.3", "12 m", "12B", "3-4", "--5", "1 2", "abc", "1_000", "0x10", "²", True, [1]]
+    "value", ["18,50", "1,2,3", "1.2.3", "12 m", "12B", "4-3", "--5", "1 2", "abc", "1_000", "0x10", "²", True, [1]]
 )
 def test_what_is_not_a_number_is_refused(value):
     with pytest.raises(ValueError, match="is not a number"):

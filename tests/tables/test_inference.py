@@ -130,7 +130,7 @@ def test_stray_words_are_unknown_and_counted():
 
 
 def test_levels_are_commonest_first_whatever_their_labels():
-    training = with_column("town", cycle("Zed", "ayr", "Mull", "AYR "))
+    training = with_column("town", cycle("Zed", "ayr", "Mull", "AYR ", "ayr", "Zed"))
     assert training.schema.categorical[0].levels == ("ayr", "Zed", "Mull")
     assert training.sales.inputs.codes[0, :4].tolist() == [1, 0, 2, 0]
 

@@ -60,7 +60,7 @@ def test_group_weight_and_truth_are_not_features():
     columns = SALES | {"home": ["a", "A ", None, None, *range(36)], "n": range(1, 41), "eta": range(40)}
     training = prepare(columns, TableOptions(target="price", group="home", weight="n"), truth="eta")
     assert list(types_of(training)) == ["sqft", "beds", "zip", "date"]
-    assert training.sales.unit[:5].tolist() == [0, 0, 1, 2, 3]
+    assert training.sales.unit[0] == training.sales.unit[1] and len(set(training.sales.unit)) == 39
     assert training.truth.tolist() == list(range(40))
 
 
@@ -124,7 +124,7 @@ def test_values_that_would_break_the_arithmetic_name_their_row(name, value):
 
 @pytest.mark.parametrize(
     ("cells", "levels", "codes"),
-    [(["\ud800", "a", "a"], ("a", "\ufffd"), [1, 0, 0]), ([1j, 1j, "a", "b"], ("a", "b"), [MISSING, MISSING, 0, 1])],
+    [(["\ud800", "a", "a"], ("a", "\ufffd"), [1, 0, 0]), ([1j, 1j, "a", "b"], ("b", "a"), [MISSING, MISSING, 1, 0])],
 )
 def test_cells_that_are_hardly_text(cells, levels, codes):
     training = prepared({"town": cells, "price": range(len(cells))}, types={"town": "category"})

@@ -3,7 +3,7 @@
 Values show that the target can be computed from one column or two; names show which column was made from it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,7 +29,7 @@ class _Leak(NamedTuple):
 
 
 def find_leaks(
-    table: Table, features: Sequence[Feature], target: str, usable: Usable, *, may_drop: bool
+    table: Table, features: Sequence[Feature], target: str, usable: Usable, asked: Container[str]
 ) -> tuple[dict[str, str], list[Notice]]:
     """The columns to leave out, each with its reason, and warnings about the doubtful ones that stay."""
     leaks = _leaks(table, features, target, usable) if len(usable.target) >= _FEWEST_ROWS else []
@@ -38,7 +38,7 @@ def find_leaks(
     }
     dropped: dict[str, str] = {}
     for columns, culprit in leaks:
-        if may_drop and culprit and len(dropped) + 1 < len(features):
+        if culprit and culprit not in asked and len(dropped) + 1 < len(features):
             dropped.setdefault(culprit, f"It gives the target away: {facts[columns]}.")
     doubts = {columns: fact for columns, fact in facts.items() if dropped.keys().isdisjoint(columns)}
     settled = {*dropped, *(name for columns in doubts for name in columns)}
@@ -54,7 +54,7 @@ def find_leaks(
 
 def _leaks(table: Table, features: Sequence[Feature], target: str, usable: Usable) -> list[_Leak]:
     sample = spread(len(usable.target), _SAMPLE)
-    rows = sample if isinstance(usable.rows, slice) else usable.rows[sample]
+    rows = usable.positions[sample]
     y = usable.target[sample]
     numeric = [feature for feature in features if feature.type == "number"]
     x = np.array([parse_numbers(table, f.name, f)[0][rows] for f in numeric]).reshape(len(numeric), len(rows))

@@ -4,15 +4,12 @@ import numpy as np
 
 from ...frozen import Floats
 from ..features import Feature
-from ..files.table import Table, spread
+from ..files.table import Table
 from ..register.rows import Usable
-from ..sales import weighted_median
+from ..statistics import weighted_median
 from ..values.cells import BLANK_LABEL, level_key, level_text
 from ..values.columns import parse_numbers, read_distinct
-
-# Beyond this many rows, the median of a column without blanks is taken from a sample.
-_MEDIAN_SAMPLE = 50_000
-_COMMON_BLANKS = 0.02
+from .extremes import extent
 
 
 def learn(table: Table, feature: Feature, usable: Usable) -> Feature | None:
@@ -23,56 +20,58 @@ def learn(table: Table, feature: Feature, usable: Usable) -> Feature | None:
 
 
 def with_range(feature: Feature, values: Floats, weight: Floats | None) -> Feature | None:
-    low = values.min()
-    if low != low:
-        known = ~np.isnan(values)
-        if not known.any():
+    often_blank = False
+    if np.isnan(values.min()):
+        blank = np.isnan(values)
+        if blank.all():
             return None
-        values, weight = values[known], None if weight is None else weight[known]
-        low, middle = values.min(), weighted_median(values, weight)
-    elif weight is None and len(values) > _MEDIAN_SAMPLE:
-        middle = weighted_median(values[spread(len(values), _MEDIAN_SAMPLE)], None)
-    else:
-        middle = weighted_median(values, weight)
+        counts = np.ones(len(values)) if weight is None else weight
+        often_blank = _are_common(counts[blank].sum(), counts.sum())
+        values, weight = values[~blank], None if weight is None else weight[~blank]
+    low, high, median, body = extent(values)
     return Feature(
-        name=feature.name, type=feature.type, spelling=feature.spelling, low=low, high=values.max(), median=middle
+        name=feature.name,
+        type=feature.type,
+        spelling=feature.spelling,
+        low=low,
+        high=high,
+        median=median if weight is None else weighted_median(values, weight),
+        body=None if body == (low, high) else body,
+        often_blank=often_blank,
     )
+
+
+def _are_common(blanks: float, total: float) -> bool:
+    return bool(blanks >= max(2, 0.02 * total))
 
 
 def _with_levels(table: Table, feature: Feature, usable: Usable) -> Feature | None:
     distinct = table[feature.name].distinct
     codes = distinct.codes[usable.rows]
-    counts = np.bincount(codes, usable.given_weight, len(distinct.values)).tolist()
-    first = np.full(len(counts), len(codes))
-    np.minimum.at(first, codes, np.arange(len(codes)))
+    counts = np.bincount(codes, usable.given_weight, len(distinct.values))
+    dearest = np.full(len(counts), -np.inf)
+    np.maximum.at(dearest, codes, usable.target)
     keys, problems = read_distinct(distinct, lambda value: level_key(value, feature), None)
     # A cell that cannot be read is unknown, even where a blank is a level.
-    for row in problems:
-        counts[distinct.codes[row]] = 0
+    counts[distinct.codes[list(problems)]] = 0
 
-    # In order of appearance, each with the spelling that appeared first.
-    totals: dict[str | None, float] = {}
-    spellings: dict[str | None, object] = {}
-    for code in np.argsort(first, kind="stable").tolist():
-        if counts[code]:
-            spellings.setdefault(keys[code], distinct.values[code])
-            totals[keys[code]] = totals.get(keys[code], 0) + counts[code]
-    if totals.get(None, 0) < max(2, _COMMON_BLANKS * sum(counts)):
-        totals.pop(None, None)
-    if not totals.keys() - {None}:
+    # Each level's count, and its dearest sale, which settles ties whatever the labels and the order of the rows.
+    ranks: dict[str | None, tuple[float, float]] = {}
+    spellings: dict[str | None, list[tuple[float, str]]] = {}
+    for key, value, count, price in zip(keys, distinct.values, counts.tolist(), dearest.tolist(), strict=True):
+        if count:
+            total, most = ranks.get(key, (0.0, price))
+            ranks[key] = total + count, max(most, price)
+            spellings.setdefault(key, []).append((-count, BLANK_LABEL if key is None else level_text(value)))
+    if None in ranks and not _are_common(ranks[None][0], counts.sum()):
+        del ranks[None]
+    if not ranks.keys() - {None}:
         return None
-    order = sorted(totals, key=totals.__getitem__, reverse=True)
+    order = sorted(sorted(ranks, key=str), key=ranks.__getitem__, reverse=True)
     # Where every code has four digits, as in Australia or Switzerland, none has lost a zero.
     padded = feature.type == "zip" and (
         "zip" in feature.name.lower() or any(key and key.isdecimal() and key[0] != "0" for key in order)
     )
-
-    def label(key: str | None) -> str:
-        if key is None:
-            return BLANK_LABEL
-        if padded and key.isdecimal() and len(key) == 5:
-            return key
-        return level_text(spellings[key])
-
-    blank_level = order.index(None) if None in totals else None
-    return feature.model_copy(update={"levels": tuple(map(label, order)), "blank_level": blank_level})
+    labels = [key if padded and key and key.isdecimal() and len(key) == 5 else min(spellings[key])[1] for key in order]
+    blank_level = order.index(None) if None in ranks else None
+    return feature.model_copy(update={"levels": tuple(labels), "blank_level": blank_level})

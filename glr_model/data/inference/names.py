@@ -16,15 +16,12 @@ def _set(words: str) -> frozenset[str]:
 
 
 _ID = _set("id ids uuid guid pid zpid fid oid gid uid identifier")
-_ID_ALONE = _set(
-    "apn pin mls parcel parid folio bbl uprn index idx order row rownames key ref reference serial record obs "
-    "book page phone telephone"
-)
+_PARCEL = _set("apn pin pid zpid parcel parid folio bbl uprn")
+_PROPERTY = _PARCEL | _set("parcelle property house home account acct address addr")
+_DEED = _set("sale deed mutation transaction document doc instrument recording excise listing mls")
+_ID_ALONE = _PARCEL | _set("mls index idx order row rownames key ref reference serial record obs book page phone")
 _NUMBERING = _set("no nr nbr num number nummer # code")
-_NUMBERED = _set(
-    "listing sale property house home account acct transaction document doc deed case object tax assessor "
-    "unique instrument line item entry building objekt registry recording excise receipt agent broker s sl sr and"
-)
+_NUMBERED = (_PROPERTY | _DEED) | _set("case object tax assessor unique line item entry building agent s sl sr and")
 # Capitals run together, as in MLSNUM.
 _RUN_TOGETHER = frozenset(stem + end for stem in _NUMBERED | _ID_ALONE for end in ("id", *_NUMBERING))
 _PREPOSITIONS = _set("per by in to from of at")
@@ -40,12 +37,13 @@ _DATE = _set("date dates datum fecha dt timestamp datetime")
 _NOT_DATE = _set("update candidate validate accommodate mandate consolidate")
 _MOMENT = _set("sold closed closing listed recorded created updated time month period day when data ym yearmonth epoch")
 _MOMENT_FILLER = _set("on at last sale of year unix transaction")
-_SALE = _set(
-    "sale sales sold sdate saledate saledt solddate datesold transaction close closed closing transfer "
-    "mutation vente venta verkauf verkaufsdatum kaufdatum verkoopdatum purchase resale"
+_SALE = re.compile(
+    r"sale|sold|datesold|sdate|transact|transfer|clos|resale|purchase|mutation|vent[ae]|(ver)?k(auf|oop)"
 )
 _PAPERWORK = _set("deed settlement recorded recording contract")
 _NOT_SALE = re.compile(r"buil[td]|constr|lease|renov|remod|birth|commenc|expir|prev|prior|baujahr|inspect|permit")
+_VALIDITY = re.compile(r"(in|un|dis|non)?(valid|qualif|arms?(length)?$|usab|gultig)|foreclos|distress|related")
+_KIND = _set("type kind condition code cd nature terms reason status market non is family of")
 _MONEY = _set("price prices saleprice prix preis kaufpreis precio prezzo preco prijs $ € £ usd eur gbp amount amt cost")
 _OF_A_PRICE = _set("commission fee duty stamp tax proceeds consideration")
 _DERIVED = _set("per / psf psm ppsf ppsm ppsqft ppm ratio diff difference premium discount over % pct percent unit")
@@ -79,13 +77,46 @@ def is_identifier(name: str) -> bool:
     return bool(numbering) and all(part in numbering or part in _NUMBERED for part in parts)
 
 
+def identifies(name: str) -> Literal["property", "deed"] | None:
+    """What an identifier of this name is likely to stand for."""
+    stems = {re.sub(r"(?<=...)(id|no|num|nbr)$", "", part) for part in words(name)} | set(words(name))
+    return "deed" if stems & _DEED else "property" if stems & _PROPERTY else None
+
+
+def tells_of_terms(name: str) -> Literal["validity", "kind"] | None:
+    """Whether a column is named as saying if a sale is a valid one, or only what kind of sale it is."""
+    parts = words(name)
+    if any(map(_VALIDITY.match, parts)):
+        return "validity"
+    is_of_sale = len(parts) > 1 and (_DEED | _KIND).issuperset(parts) and not {*_DEED, "market"}.isdisjoint(parts)
+    return "kind" if is_of_sale else None
+
+
+def earlier_sale(name: str, target: str) -> Literal["number", "date"] | None:
+    """The type of `last_sale_price` or `last_sale_date`. Where that price is the target, it is no earlier sale."""
+    kinds: dict[tuple[str, ...], Literal["number", "date"]] = {
+        ("last", "sale", "price"): "number",
+        ("last", "sale", "date"): "date",
+    }
+    return None if words(target)[:2] == ("last", "sale") else kinds.get(words(name))
+
+
+def is_year_of_sale(name: str) -> bool:
+    return sale_date_rank(name) == 4 and not {"year", "yr"}.isdisjoint(words(name))
+
+
+def is_money(name: str) -> bool:
+    return any(part in _MONEY or "price" in part or part in ("valeur", "consideration") for part in words(name))
+
+
 def is_code(name: str) -> bool:
     """Whether whole numbers under this name stand for kinds or places, and not for amounts."""
     # "Tax class at sale" is a class, and "income by district" an income.
     parts = tuple(takewhile(lambda part: part not in _PREPOSITIONS, words(name)))
     if not parts or (parts[-1] not in ("id", "code", "cd") and not _AMOUNTS.isdisjoint(parts)):
         return False
-    return parts[-1] in _CODE or parts[0] in ("id", "code") or parts[:2] == ("census", "block") or is_identifier(name)
+    is_kind = parts[-1] in _CODE or parts[-1].endswith("code")
+    return is_kind or parts[0] in ("id", "code") or parts[:2] == ("census", "block") or is_identifier(name)
 
 
 def allows_decimal_codes(name: str) -> bool:
@@ -120,7 +151,7 @@ def sale_date_rank(name: str) -> int:
     parts = words(name)
     if any(map(_NOT_SALE.match, parts)):
         return 0
-    if not _SALE.isdisjoint(parts):
+    if any(map(_SALE.match, parts)):
         return 4
     if not _PAPERWORK.isdisjoint(parts):
         return 3

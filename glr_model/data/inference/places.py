@@ -4,63 +4,60 @@ from collections.abc import Container, Sequence
 
 import numpy as np
 
+from ...frozen import Floats
 from ..features import Feature
 from ..files.table import Table
 from ..register.rows import Usable
 from ..values.columns import parse_numbers
 from . import names
-from .learning import learn
+from .unknowns import in_degrees
 
 
-def with_coordinates(table: Table, features: Sequence[Feature], fixed: Container[str], usable: Usable) -> list[Feature]:
+def with_coordinates(
+    table: Table, features: Sequence[Feature], fixed: Container[str], usable: Usable, *, forgiving: bool
+) -> list[Feature]:
     """Retypes at most one pair of plain numbers. Those in `fixed` have the type that the user gave."""
     found: dict[str, Feature] = {feature.type: feature for feature in features if feature.name in fixed}
     for feature in features:
         axis = names.axis(feature.name)
-        if axis and feature.type == "number" and feature.name not in fixed and _in_range(feature, axis):
+        is_free = feature.type == "number" and feature.name not in fixed
+        if axis and is_free and fits_axis(table, feature, axis, usable, forgiving=forgiving):
             found.setdefault(axis, feature)
 
     pair: dict[str, Feature] = {}
     if "latitude" in found and "longitude" in found:
-        x, y = _without_origin(table, [found["longitude"], found["latitude"]], usable)
-        pair = {"longitude": x, "latitude": y}
+        pair = {axis: found[axis] for axis in ("longitude", "latitude")}
     elif "x" in found and "y" in found:
-        x, y = _without_origin(table, [found["x"], found["y"]], usable)
-        if x.type != "number" or y.type != "number" or (_is_projected(x) and _is_projected(y)):
+        x, y = found["x"], found["y"]
+        eastings, northings = (values[values != 0] for values in (_known(table, x, usable), _known(table, y, usable)))
+        if x.type != "number" or y.type != "number" or (_is_projected(x, eastings) and _is_projected(y, northings)):
             pair = {"x": x, "y": y}
-        elif _is_one_region(x, "longitude") and _is_one_region(y, "latitude"):
+        elif _is_one_region(eastings, "longitude") and _is_one_region(northings, "latitude"):
             pair = {"longitude": x, "latitude": y}
     retyped = {feature.name: feature.model_copy(update={"type": kind}) for kind, feature in pair.items()}
     return [retyped.get(feature.name, feature) for feature in features]
 
 
-def _without_origin(table: Table, pair: list[Feature], usable: Usable) -> list[Feature]:
-    """The pair with zero read as a blank, if (0, 0) lies far from all the other places."""
-    if not all(feature.low <= 0 <= feature.high for feature in pair):
-        return pair
-    sizes = np.abs([parse_numbers(table, feature.name, feature)[0][usable.rows] for feature in pair]).max(axis=0)
-    others = sizes[sizes > 0]
-    if not (sizes == 0).any() or len(others) < 5 or others.min() < others.max() / 4:
-        return pair
-    spellings = [feature.spelling.model_copy(update={"zero_is_blank": True}) for feature in pair]
-    return [
-        learn(table, feature.model_copy(update={"spelling": spelling}), usable) or feature
-        for feature, spelling in zip(pair, spellings, strict=True)
-    ]
+def fits_axis(table: Table, feature: Feature, axis: str, usable: Usable, *, forgiving: bool) -> bool:
+    """Whether the values are within the axis's range, but for a few slips if `forgiving`."""
+    inside = in_degrees(_known(table, feature, usable), axis)
+    return bool(inside.mean() >= (0.8 if forgiving else 1))
 
 
-def _in_range(feature: Feature, axis: str) -> bool:
-    low, high = {"latitude": (-90, 90), "longitude": (-180, 360)}.get(axis, (-1e8, 1e8))
-    return low <= feature.low and feature.high <= high
+def _known(table: Table, feature: Feature, usable: Usable) -> Floats:
+    values = parse_numbers(table, feature.name, feature)[0][usable.rows]
+    return values[~np.isnan(values)]
 
 
-def _is_projected(feature: Feature) -> bool:
+def _is_projected(feature: Feature, values: Floats) -> bool:
     """Metres or feet on a map grid, unless the name already says that it is a coordinate."""
-    return len(feature.name) > 2 or abs(feature.median) >= 10_000
+    return len(feature.name) > 2 or (len(values) > 0 and abs(float(np.median(values))) >= 10_000)
 
 
-def _is_one_region(feature: Feature, axis: str) -> bool:
+def _is_one_region(values: Floats, axis: str) -> bool:
     """Mapping software exports degrees as X and Y: a narrow band of fine-grained values, far from zero."""
-    span = feature.high - feature.low
-    fine = round(feature.low, 3) != feature.low or round(feature.high, 3) != feature.high
-    return _in_range(feature, axis) and fine and span < min(5, abs(feature.median) / 10)
+    if not len(values):
+        return False
+    ends = np.quantile(values, [0.05, 0.95], method="nearest")
+    is_fine = (ends.round(3) != ends).any()
+    return bool(in_degrees(ends, axis).all() and is_fine and np.ptp(ends) < min(5, abs(ends.mean()) / 10))

@@ -19,6 +19,13 @@ class Roles:
     types: dict[str, FeatureType]
     # Why each column that is neither the target nor a candidate is not a feature.
     set_aside: dict[str, str]
+    are_listed: bool  # whether the candidates are those in 'features'
+    unlisted: list[str]  # the columns that are left out only for not being among them
+
+    @property
+    def asked(self) -> set[str]:
+        """The columns that the user wants as features, however they look."""
+        return {*self.types, *(self.candidates if self.are_listed else ())}
 
 
 def wanted_names(options: TableOptions, truth: str | None) -> list[str]:
@@ -38,6 +45,7 @@ def assign_roles(table: Table, options: TableOptions, truth: str | None) -> Role
     if target in set_aside:
         raise InvalidOption(f"{quoted(target)} is the target. Remove it from 'ignore'.")
     set_aside |= {name: f"It is the {option} column." for option, name in special.items()}
+    unlisted = []
     if options.features is None:
         candidates = [name for name in table.names if name not in set_aside]
     else:
@@ -46,16 +54,15 @@ def assign_roles(table: Table, options: TableOptions, truth: str | None) -> Role
             raise InvalidOption("The option 'features' is empty. Name a column, or leave the option out.")
         for name in set_aside.keys() & candidates:
             raise InvalidOption(f"{quoted(name)} cannot be in 'features'. {set_aside[name]}")
-        others = set(table.names).difference(candidates, set_aside)
-        set_aside |= dict.fromkeys(others, "It is not listed in 'features'.")
+        unlisted = [name for name in table.names if name not in set_aside and name not in candidates]
+        set_aside |= dict.fromkeys(unlisted, "It is not listed in 'features'.")
     set_aside.pop(target or "", None)
 
     types = {find_column(table, name, "types"): kind for name, kind in options.types.items()}
     if types.get(target or "", "number") != "number":
         raise InvalidOption(f"The target {quoted(target)} must be a number. Remove it from 'types'.")
-    return Roles(
-        target, special.get("weight"), special.get("group"), special.get("truth"), candidates, types, set_aside
-    )
+    weight, group, truth = map(special.get, ("weight", "group", "truth"))
+    return Roles(target, weight, group, truth, candidates, types, set_aside, options.features is not None, unlisted)
 
 
 def find_column(table: Table, name: str, option: str) -> str:

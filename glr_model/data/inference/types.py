@@ -35,6 +35,7 @@ _LIKELY_SERIALS = 20_000, 60_000
 @dataclass(frozen=True)
 class Unusable:
     reason: str
+    is_label: bool = False  # an identifier, or free text
 
 
 EMPTY = Unusable("It is empty.")
@@ -63,7 +64,7 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
     column = table[name]
     if isinstance(column, Days):
         return typed_as(table, name, "date", conventions)
-    if isinstance(column, Numbers) and not names.may_not_be_an_amount(name) and not 1e7 < column.array[0] < 3e7:
+    if isinstance(column, Numbers) and not names.may_not_be_an_amount(name) and not _is_compact_date(column.array[0]):
         return Feature(name=name, type="number")
     sample = _filled_sample(column)
     if not sample:
@@ -81,7 +82,7 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
         if _strays_are_few(table, feature):
             return feature
     if not required and _is_free_text(column, name, sample):
-        return Unusable("It is free text: hardly any value repeats.")
+        return Unusable("It is free text: hardly any value repeats.", is_label=True)
     return typed_as(table, name, "category", conventions)
 
 
@@ -124,7 +125,7 @@ def _labels_rows(column: Column, name: str, sample: list[Any]) -> Unusable | Non
     if names.is_identifier(name) and not any(map(_has_fraction, sample)):
         distinct, filled = _variety(column)
         if distinct > _NEARLY_UNIQUE * filled:
-            return Unusable("It is an identifier: named like one, and different in nearly every row.")
+            return Unusable("It is an identifier: named like one, and different in nearly every row.", is_label=True)
     return None
 
 
@@ -157,6 +158,12 @@ def _has_fraction(value: object) -> bool:
     return not (isinstance(value, str) and value.isdecimal()) and _as_float(value) % 1 > 0
 
 
+def _is_compact_date(numeral: float) -> bool:
+    """Whether it is the size of 202405 or of 20240521."""
+    size = float(numeral)
+    return (195_001 <= size <= 205_012 or 19_000_101 <= size <= 21_001_231) and size % 1 == 0
+
+
 def _holds_dates(name: str, sample: list[Any]) -> bool:
     hint = names.date_hint(name)
 
@@ -172,7 +179,7 @@ def _holds_dates(name: str, sample: list[Any]) -> bool:
         if numeral_day(numeral) is None:
             return False
         if hint is None:
-            return 19_000_101 <= numeral <= 21_001_231 and numeral % 1 == 0 and len(sample) >= 10
+            return _is_compact_date(numeral) and len(sample) >= 10
         return hint == "date" or numeral > 150_000 or _LIKELY_SERIALS[0] < numeral < _LIKELY_SERIALS[1]
 
     if hint is None:

@@ -5,37 +5,41 @@ import numpy as np
 from ...errors import quoted
 from ...frozen import Floats
 from ..features import Feature
-from ..files.table import spread
-from ..inference.names import words
+from ..inference.names import is_money
 
-_SHARE_OF_MEDIAN = 0.01
 # Amounts this large are prices in whole units of money; smaller ones may be thousands, or not money at all.
 _LEAST_WHOLE_PRICE = 10_000
-# The most sales, as a share, between the floor and ten times it. With more, the values simply run down to zero.
-# By whether the target is (named like a price, as large as one).
-_MOST_NEAR_FLOOR = {(True, True): 0.1, (True, False): 0.02, (False, True): 0.005}
-_PRICE_WORDS = ("price", "prix", "preis", "precio", "prezzo", "preco", "prijs", "valeur", "consideration")
-_SAMPLE = 200_000
 
 
 def price_floor(target: Feature, prices: Floats) -> float | None:
-    """A hundredth of the median market price, or None where zeros and small values may be real."""
-    prices = prices[spread(len(prices), _SAMPLE)]
-    positive = prices[prices > 0]
+    """A hundredth of the median market price, or less where prices run down that far; None if zeros may be real."""
+    ordered = np.sort(prices)
+    positive = ordered[ordered.searchsorted(0, "right") :]
     if len(positive) < 3:
         return None
     # Most rows may be token amounts, so those are set aside before the median is taken. The yardstick is never
     # the dearest sale, which may be a slip.
-    median = np.median(positive[positive > np.quantile(positive, 0.9, method="lower") / 1000])
-    floor = float(f"{median * _SHARE_OF_MEDIAN:.2g}")
-    named = any(hint in word for word in words(target.name) for hint in _PRICE_WORDS)
-    allowed = _MOST_NEAR_FLOOR.get((named, bool(median >= _LEAST_WHOLE_PRICE)))
-    if allowed is None or np.mean(prices <= -floor) > 0.01:
+    market = positive[positive.searchsorted(positive[int(0.9 * (len(positive) - 1))] / 1000, "right") :]
+    median = np.median(market)
+    floor = float(f"{median / 100:.2g}")
+    if np.mean(prices <= -floor) > 0.01:
         return None
-    tokens, near = np.histogram(positive, [0, floor, 10 * floor])[0]
+    tokens, up_to_tenfold = positive.searchsorted([floor, 10 * floor])
+    near, zeros = up_to_tenfold - tokens, len(ordered) - len(positive)
+    is_named, is_large = is_money(target.name), median >= _LEAST_WHOLE_PRICE
+    if not (is_named or is_large):
+        # Nothing says that these are prices, unless a few zeros lie far below many different values.
+        is_gap = not up_to_tenfold and ordered[0] == 0 and len(np.unique(positive)) > 20
+        return floor if is_gap and zeros < len(positive) / 4 else None
     # A pile of one tiny amount, larger than all of the next tenfold, is no natural spread.
-    piled = tokens > near and np.unique(positive[positive < floor], return_counts=True)[1].max() > max(tokens / 10, 1)
-    return floor if piled or near <= allowed * (len(positive) - tokens) else None
+    piled = tokens > near and np.unique(positive[:tokens], return_counts=True)[1].max() > max(tokens / 10, 1)
+    if piled or near <= 0.02 * (len(positive) - tokens):
+        return floor
+    # Garages and scraps of land run down through the floor. Many zeros may then be real too, as of rainfall.
+    while is_large and (is_named or zeros <= near) and (floor := float(f"{floor / 10:.2g}")) >= 1:
+        if np.diff(positive.searchsorted([floor, 10 * floor]))[0] <= 0.005 * len(positive):
+            return floor
+    return None
 
 
 def below_floor(target: Feature, floor: float) -> str:

@@ -1,40 +1,56 @@
 """A table's rows as `Sales`, given a schema: which are usable, and their inputs."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ...errors import InvalidRows, RowError, quoted
 from ...frozen import Floats, Integers, Mask
-from ...results import MOST_ROWS_LISTED, Excluded
-from ..features import Feature, Schema
-from ..files.table import Problems, Table
-from ..sales import Inputs, Sales
-from ..values.cells import TOO_LARGE, level_key
+from ...results import Excluded
+from ..features import Feature, SaleRules, Schema
+from ..files.table import Column, Numbers, Problems, Table, Text
+from ..sales import Inputs, Sales, SetAside
+from ..values.cells import BLANKS, TOO_LARGE, level_key
 from ..values.columns import parse_numbers, read_codes, read_distinct
 from .floor import below_floor
 
 
 @dataclass(frozen=True)
 class Usable:
-    """The rows that have a target and a weight. `rows` is a slice when that is all of them."""
+    """The rows that are still to be fitted. `rows` is a slice when that is all of them."""
 
     rows: slice | Integers
     target: Floats
     given_weight: Floats | None
-    excluded: list[Excluded]
+    set_aside: list[SetAside]
+
+    @property
+    def positions(self) -> Integers:
+        return np.arange(len(self.target)) if isinstance(self.rows, slice) else self.rows
+
+    @property
+    def excluded(self) -> list[Excluded]:
+        return [some.listed() for some in self.set_aside]
+
+    def without(self, more: list[SetAside]) -> "Usable":
+        if not more:
+            return self
+        kept = ~np.isin(self.positions, np.concatenate([some.rows for some in more]))
+        weight = None if self.given_weight is None else self.given_weight[kept]
+        return Usable(self.positions[kept], self.target[kept], weight, self.set_aside + more)
 
 
 def usable_rows(
     table: Table, target: Feature | None, weight: Feature | None = None, floor: float | None = None
 ) -> Usable:
     """Without a `target`, every row counts as having one, of zero."""
-    excluded: list[Excluded] = []
+    set_aside: list[SetAside] = []
     out = np.zeros(len(table), dtype=bool)
 
-    def exclude(rows: Mask, reason: str) -> None:
+    def exclude(rows: Mask, code: str, reason: str) -> None:
         if len(found := np.flatnonzero(rows & ~out)):
-            excluded.append(Excluded(reason=reason, count=len(found), rows=found[:MOST_ROWS_LISTED].tolist()))
+            set_aside.append(SetAside(code, reason, found))
             out[found] = True
 
     def read(feature: Feature, role: str) -> Floats:
@@ -43,25 +59,25 @@ def usable_rows(
         if (unknown := np.isnan(values)).any():
             bad = np.zeros(len(table), dtype=bool)
             bad[list(problems)] = True
-            exclude(unknown & ~bad, f"The {role} {quoted(feature.name)} is blank.")
-            exclude(bad, f"The {role} {quoted(feature.name)} is not a number.")
+            exclude(unknown & ~bad, "missing_value", f"The {role} {quoted(feature.name)} is blank.")
+            exclude(bad, "invalid_value", f"The {role} {quoted(feature.name)} is not a number.")
         return values
 
     targets = np.zeros(len(table)) if target is None else read(target, "target")
     if target is not None and floor is not None:
-        exclude(targets < floor, below_floor(target, floor))
+        exclude(targets < floor, "below_floor", below_floor(target, floor))
     weights = None
     if weight is not None:
         weights = read(weight, "weight")
         negative = np.flatnonzero(weights < 0).tolist()
         _refuse(weight.name, dict.fromkeys(negative, "a weight is negative. Give 0 to leave a row out."))
-        exclude(weights == 0, f"The weight {quoted(weight.name)} is zero.")
-    rows = np.flatnonzero(~out) if excluded else slice(None)
+        exclude(weights == 0, "zero_weight", f"The weight {quoted(weight.name)} is zero.")
+    rows = np.flatnonzero(~out) if set_aside else slice(None)
     # Copies, so that nothing fitted changes with the caller's arrays.
-    return Usable(rows, np.array(targets[rows]), None if weights is None else np.array(weights[rows]), excluded)
+    return Usable(rows, np.array(targets[rows]), None if weights is None else np.array(weights[rows]), set_aside)
 
 
-def read_sales(table: Table, schema: Schema, usable: Usable, group: str | None = None) -> Sales:
+def read_sales(table: Table, schema: Schema, usable: Usable) -> Sales:
     """A cell that cannot be read is unknown; it never costs its row."""
     count = len(usable.target)
     numbers = np.empty((len(schema.numeric), count))
@@ -72,13 +88,21 @@ def read_sales(table: Table, schema: Schema, usable: Usable, group: str | None =
         numbers[slot] = values[usable.rows]
     for slot, feature in enumerate(schema.categorical):
         codes[slot] = read_codes(table, feature.name, feature)[0][usable.rows]
-    return Sales(
-        Inputs(numbers, codes),
-        usable.target,
-        np.ones(count) if usable.given_weight is None else usable.given_weight,
-        np.arange(count) if isinstance(usable.rows, slice) else usable.rows,
-        None if group is None else _groups(table, group)[usable.rows],
-    )
+    weight = np.ones(count) if usable.given_weight is None else usable.given_weight
+    inputs = Inputs(numbers, codes, _earlier_sales(table, schema.rules, usable))
+    return Sales(inputs, usable.target, weight, usable.positions)
+
+
+def _earlier_sales(table: Table, rules: SaleRules, usable: Usable) -> Floats | None:
+    if rules.earlier_price is None or table.find(rules.earlier_price.name) is None:
+        return None
+    earlier = np.full((2, len(usable.target)), np.nan)
+    for values, feature in zip(earlier, (rules.earlier_price, rules.earlier_date), strict=True):
+        if feature and table.find(feature.name):
+            values[:] = parse_numbers(table, feature.name, feature)[0][usable.rows]
+    # Exports write 0 for a house that was never sold.
+    earlier[:, ~(earlier[0] > 0)] = np.nan
+    return earlier
 
 
 def refuse_overflow(name: str, problems: Problems) -> None:
@@ -95,10 +119,13 @@ def _refuse(name: str, problems: Problems) -> None:
         )
 
 
-def _groups(table: Table, name: str) -> Integers:
-    """Equal for equal labels. A row without one is a property of its own."""
-    distinct, feature = table[name].distinct, Feature(name=name, type="category")
-    keys, _ = read_distinct(distinct, lambda value: level_key(value, feature), None)
-    codes = {key: code for code, key in enumerate(keys)} | {None: -1}
-    groups = np.array([codes[key] for key in keys], dtype=np.intp)[distinct.codes]
-    return np.where(groups < 0, len(keys) + np.arange(len(table)), groups)
+def label_numbers(column: Column, *, as_levels: bool = False) -> Floats:
+    """Equal for equal labels, and NaN for none. `as_levels` is slower, and also knows that 020 is 20."""
+    if isinstance(column, Numbers):
+        return np.where(np.isnan(column.array), np.nan, column.distinct.codes)
+    if isinstance(column, Text) and not as_levels:
+        texts = column.cells.fill_null("").str.strip_chars().str.to_lowercase()
+        return np.where(texts.is_in(BLANKS).to_numpy(), np.nan, texts.hash().to_numpy() >> np.uint64(12))
+    keys, _ = read_distinct(column.distinct, partial(level_key, feature=Feature(name="", type="category")), None)
+    numbers = {key: float(at) for at, key in enumerate(keys)} | {None: np.nan}
+    return np.array([numbers[key] for key in keys])[column.distinct.codes]

@@ -41,7 +41,7 @@ class Field:
         self.unknown = MISSING if feature.is_categorical else math.nan
         is_number = not feature.is_categorical and feature.type != "date"
         # Whether a plain number within the bounds means itself, so that it needs no reading.
-        self.is_literal = is_number and not feature.spelling.zero_is_blank
+        self.is_literal = is_number and not feature.spelling.unknowns
         self._meaning = self._read if is_number else _Spellings(self._read).__getitem__
 
     def read_list(self, values: Sequence[Any]) -> tuple[list[float], Problems]:

@@ -10,11 +10,11 @@ from ..sales import Training
 from .address import names_many_files
 
 
-def prepare_any(source: Source, options: TableOptions, limits: Limits, *, floored: bool) -> Training:
+def prepare_any(source: Source, options: TableOptions, limits: Limits, *, auto: bool) -> Training:
     """`prepare`, for a folder, a glob or an s3:// address as well."""
     if not names_many_files(source):
-        return prepare(source, options, limits, floored=floored)
+        return prepare(source, options, limits, auto=auto)
     # This loads polars, which a table in memory does not need.
     from .training import prepare_files
 
-    return prepare_files(os.fspath(source), options, limits, floored)
+    return prepare_files(os.fspath(source), options, limits, auto)

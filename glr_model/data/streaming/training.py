@@ -40,7 +40,7 @@ class _Survey:
     unreadable: list[int]  # per numeric feature
 
 
-def prepare_files(address: str, options: TableOptions, limits: Limits, floored: bool) -> Training:
+def prepare_files(address: str, options: TableOptions, limits: Limits, auto: bool) -> Training:
     files, skipped = find_files(address)
     parts = [part for parts in anywhere_in_order(partial(cut, options, limits), files) for part in parts]
     filled = [(part, sample) for part, sample in zip(parts, draw_samples(parts), strict=True) if sample.length]
@@ -50,7 +50,7 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
     starts = np.cumsum([0, *(sample.length for sample in samples)]).tolist()
     rows = np.concatenate([sample.rows + start for sample, start in zip(samples, starts, strict=False)])
     table = _stacked(samples, limits)
-    training = prepare(table, options, limits, floored=floored)
+    training = prepare(table, options, limits, auto=auto)
     weight = table.find(options.weight or "")
     weight_feature = None if weight is None else typed_as(table, weight, "number", Conventions(table, options))
 
@@ -72,12 +72,11 @@ def prepare_files(address: str, options: TableOptions, limits: Limits, floored: 
         unreadable += np.array(survey.unreadable, dtype=int)
         shards += [part] * bool(survey.n_rows)
         for some in survey.excluded:
-            total = excluded.setdefault(some["reason"], Excluded(reason=some["reason"], count=0, rows=[]))
+            total = excluded.setdefault(some["reason"], some | {"count": 0, "rows": []})
             total["count"] += some["count"]
             total["rows"] = [*total["rows"], *(start + row for row in some["rows"])][:MOST_ROWS_LISTED]
-    schema = Schema(
-        features=features[:-1], target=features[-1], sale_date=schema.sale_date, price_floor=schema.price_floor
-    )
+    kept = {name: getattr(schema, name) for name in ("sale_date", "price_floor", "rules")}
+    schema = Schema(features=features[:-1], target=features[-1], **kept)
     return replace(
         training,
         schema=schema,

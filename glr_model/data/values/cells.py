@@ -15,7 +15,7 @@ import numpy as np
 
 from ...errors import quoted
 from .dates import EPOCH, ReadsBothWays, dotted_month, iso_day, numeral_day, parse_day
-from .numerals import parse_measure, parse_number
+from .numerals import parse_measure, parse_number, parse_range
 
 if TYPE_CHECKING:
     from ..features import Feature
@@ -66,22 +66,39 @@ def number(value: object, feature: "Feature") -> float:
     if isinstance(value, str):
         mark, unit = feature.spelling.decimal_mark, feature.spelling.unit
         found = parse_measure(value, mark, unit) if unit else parse_number(value, mark)
+        if found is None:
+            found = parse_range(value, mark, unit)
         if found is None and value.strip().lower().lstrip("+-") in ("inf", "infinity", "∞"):
             found = math.inf
     else:
         found = _real(value)
     if found is None:
-        if _is_unknown(value):
+        if _is_unknown(value) or stray_key(value) in feature.spelling.strays:
             return math.nan
         example = f"1234{feature.spelling.decimal_mark}5"
         raise ValueError(f"{quoted(value)} is not a number. Write it like {example}, or leave it blank.")
     if abs(found) > LARGEST:
         raise ValueError(f"{quoted(value if isinstance(value, str) else found)} {TOO_LARGE}")
-    return math.nan if found == 0 and feature.spelling.zero_is_blank else found
+    return math.nan if found in feature.spelling.unknowns else found
 
 
 def day_number(value: object, feature: "Feature") -> float:
     """Days since 1970-01-01. NaN for a blank."""
+    try:
+        day = _day_number(value, feature)
+    except ValueError:
+        if stray_key(value) in feature.spelling.strays:
+            return math.nan
+        raise
+    return math.nan if day in feature.spelling.unknowns else day
+
+
+def stray_key(value: object) -> str:
+    """Enough of a cell to know it again, whatever time of day follows a date."""
+    return _SURROGATE.sub("", str(value)).strip()[:10].casefold()
+
+
+def _day_number(value: object, feature: "Feature") -> float:
     if type(value) is str and (day := iso_day(value)) is not None:
         return float(day)
     if isinstance(value, np.datetime64):

@@ -25,10 +25,12 @@ def parse_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, 
     The array may be the caller's own, so it is not to be written to.
     """
     cells, spelling = table[column], feature.spelling
+    if spelling.unknowns:
+        values, problems = parse_numbers(table, column, feature.spelled(unknowns=()))
+        return np.where(np.isin(values, spelling.unknowns), np.nan, values), problems
     key = (id(cells), feature.type == "date", *vars(spelling).values())
     if key not in table.parsed:
-        values, problems = (_days if feature.type == "date" else _numbers)(cells, feature)
-        table.parsed[key] = np.where(values == 0, np.nan, values) if spelling.zero_is_blank else values, problems
+        table.parsed[key] = (_days if feature.type == "date" else _numbers)(cells, feature)
     values, problems = table.parsed[key]
     return values, dict(problems)
 
@@ -111,20 +113,17 @@ def _simple_amounts(cells: Text, mark: DecimalMark) -> Floats:
 
 def _other_convention(cells: Text | Values, feature: Feature, values: Floats, problems: Problems) -> Feature | None:
     """The feature as this file spells it, where that is plainly not as the training file did."""
-    spelling = feature.spelling
     if feature.type == "date":
         day_first, month_first, _ = orders_in(cells) if problems else (0, 0, None)
         if bool(day_first) == bool(month_first):
             return None
-        spelling = spelling.model_copy(update={"date_order": "dmy" if day_first else "mdy"})
-        return feature.model_copy(update={"spelling": spelling})
+        return feature.spelled(date_order="dmy" if day_first else "mdy")
 
     # The two readings of 1.850 are a thousandfold apart, so the training range tells them apart.
     low, high = feature.low - 0.9 * abs(feature.low), feature.high + 9 * abs(feature.high)
     if not problems and not ((values < low) | (values > high)).any():
         return None
-    spelling = spelling.model_copy(update={"decimal_mark": "," if spelling.decimal_mark == "." else "."})
-    other = feature.model_copy(update={"spelling": spelling})
+    other = feature.spelled(decimal_mark="," if feature.spelling.decimal_mark == "." else ".")
     sample = Distinct((marked_cells(cells) if isinstance(cells, Text) else cells).sample(200), np.arange(0))
 
     def plausible(candidate: Feature) -> int:

@@ -34,11 +34,13 @@ _TIME = re.compile(
 )
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
 _FILLER = re.compile(r"(?<=\d)(?:st|nd|rd|th|er)\b|\b(?:of|de|at)\b")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年m] ?(\d\d?)(?: ?[-/.月] ?(\d\d?)[日.]?|月)?")
+_YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년m] ?(\d\d?)(?: ?[-/.月월] ?(\d\d?)[日일.]?|[月월])?")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _MONTH_YEAR = re.compile(r"(\d\d?)[-/.](\d{4})")
 _DOTTED_MONTH = re.compile(r"(\d{4})\.(\d\d?)")
-_QUARTER = re.compile(r"(\d{4})[- ]?q([1-4])|q([1-4])[-/ ]?(\d{4})")
+_QUARTER_WORD = r"(?:[qtk]|quart[a-z]+|trim[a-z]*|kw[a-z]*|kvartal|кв[а-я]*|四半期|季度?|분기)\.?"
+_ORDINAL_QUARTER = rf"(?:{_QUARTER_WORD} ?[1-4]|第?[1-4](?:\.|[a-z]{{1,3}} )? ?{_QUARTER_WORD})"
+_QUARTER = re.compile(rf"(\d{{4}})[-/ 年년]? ?({_ORDINAL_QUARTER})|({_ORDINAL_QUARTER})[-/ ]?(\d{{4}})")
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)")
 _NUMERAL = re.compile(r"-?\d+(?:\.\d+)?(?:e\+?\d\d?)?")
 _WORDS = re.compile(r"[a-z]+|\d+|[^-/., ']")
@@ -81,7 +83,7 @@ def parse_day(text: str, order: DateOrder | None, *, numerals: bool = True) -> i
     if found := _MONTH_YEAR.fullmatch(text):
         return _day(int(found[2]), int(found[1]), 1)
     if found := _QUARTER.fullmatch(text):
-        return _day(int(found[1] or found[4]), 3 * int(found[2] or found[3]) - 2, 1)
+        return _day(int(found[1] or found[4]), 3 * int(re.sub(r"\D", "", found[2] or found[3])) - 2, 1)
     return _day_with_month_name(_WORDS.findall(_FILLER.sub(" ", _WEEKDAY.sub("", text))))
 
 
@@ -129,6 +131,8 @@ def orders_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:
 def _plain(text: str) -> str:
     if not text.isascii():
         text = "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+        # Korean syllables came apart too.
+        text = unicodedata.normalize("NFC", text)
     return " ".join(text.lower().split())
 
 

@@ -37,7 +37,7 @@ _UNIT_SPELLINGS = (
     "m meter metre",
     "km",
     "mi mile",
-    "year yr annually",
+    "year yr annually 年 년",
     "month mo monthly",
     "day",
     "min minute",
@@ -48,6 +48,7 @@ _UNIT_SPELLINGS = (
 _UNITS = {spelling: line.split()[0] for line in _UNIT_SPELLINGS for spelling in line.split()}
 _SQUARE_METRES = {"sqft": 0.09290304, "m2": 1.0, "sqyd": 0.83612736, "acre": 4046.8564224, "ha": 10_000.0}
 _MEASURE = re.compile(rf"(.*?[0-9](?: ?{_CURRENCY})?) ?(/|per )?([^0-9]+2?)", re.IGNORECASE)
+_DASH = re.compile("[-–—~～〜]| to ")
 _PLAIN_FORMS = str.maketrans("−–’－＋＄％，．０１２３４５６７８９", "--'-+$%,.0123456789")
 
 
@@ -100,6 +101,15 @@ def parse_measure(text: str, mark: DecimalMark, unit: str) -> float | None:
         size = parse_number(amount, mark)
         return size and round(size * _SQUARE_METRES[written] / _SQUARE_METRES[unit], 9)
     return parse_number(amount if written == unit else text, mark)
+
+
+def parse_range(text: str, mark: DecimalMark, unit: str | None) -> float | None:
+    """The middle of a narrow range, such as 1950 - 2050."""
+    ends = _DASH.split(text) if len(text) < 60 else []
+    if len(ends) != 2:
+        return None
+    low, high = (parse_measure(end, mark, unit) if unit else parse_number(end, mark) for end in ends)
+    return (low + high) / 2 if low and high and low < high <= 3 * low else None
 
 
 def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:

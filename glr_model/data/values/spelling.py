@@ -12,8 +12,10 @@ class Spelling(Frozen):
     decimal_mark: DecimalMark = "."
     # What followed the numbers, such as "sqft".
     unit: str | None = None
-    # Geocoders put a house that they cannot find at (0, 0).
-    zero_is_blank: bool = False
+    # Numbers or days that count as unknown: placeholders such as −999, and what cannot be true.
+    unknowns: tuple[float, ...] = ()
+    # How the cells that could not be read in training began. They are unknown, where other such cells are errors.
+    strays: tuple[str, ...] = ()
     date_order: DateOrder | None = None
     # 2024.05 is May, and not a twentieth of the way through the year.
     dotted_months: bool = False

@@ -70,8 +70,7 @@ def distinct(sales: Sales, log_target: bool) -> Sales:
     """
     copy_of = replace(sales, group=None).unit
     weight = np.bincount(copy_of, sales.weight)
-    if len(weight) < len(sales):
-        sales = sales.take(np.unique(copy_of, return_index=True)[1])
+    sales = sales.take(np.unique(copy_of, return_index=True)[1])
     return replace(sales.on_scale(log_target), weight=weight / weight.mean())
 
 

@@ -1,0 +1,55 @@
+"""Making bad cells unknown, now and whenever they are read again, and saying so."""
+
+import numpy as np
+
+from ...errors import quoted
+from ...frozen import Floats, Integers
+from ...results import MOST_ROWS_LISTED, Notice
+from ..features import Feature, Schema
+from ..files.table import Table
+from ..inference.unknowns import impossible_values, placeholders
+from ..sales import Sales
+from ..values.cells import stray_key
+from ..values.columns import parse_numbers
+
+_MOST_STRAYS_KEPT = 10_000
+
+
+def untrue_cells(schema: Schema, sales: Sales, *, with_placeholders: bool) -> tuple[list[Feature], list[Notice]]:
+    """The features that have such cells, each now spelled so as to read them as unknown."""
+    kinds: list[tuple[str, str, dict[str, Floats]]] = [
+        ("impossible_values", "cannot be true", impossible_values(schema, sales)),
+        ("placeholder_values", "hold a placeholder", placeholders(schema, sales) if with_placeholders else {}),
+    ]
+    features, notices = [], []
+    for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
+        for code, fault, found in kinds:
+            if feature.name in found:
+                at = np.flatnonzero(np.isin(values, found[feature.name]))
+                notices.append(_notice(code, feature, sales.row[at], fault, f"it is {feature.show(values[at[0]])}."))
+                features.append(feature.spelled(unknowns=tuple(found[feature.name].tolist())))
+    return features, notices
+
+
+def stray_cells(table: Table, feature: Feature, fitted: Integers) -> tuple[Feature, list[Notice]]:
+    """The same for cells that cannot be read at all. `fitted` are the rows that are warned of."""
+    problems = {} if feature.is_categorical else parse_numbers(table, feature.name, feature)[1]
+    if not problems:
+        return feature, []
+    distinct = table[feature.name].distinct
+    keys = {stray_key(distinct.values[code]) for code in np.unique(distinct.codes[list(problems)]).tolist()}
+    feature = feature.spelled(strays=tuple(sorted(keys)[:_MOST_STRAYS_KEPT]))
+    rows = np.intersect1d(list(problems), fitted)
+    if not len(rows):
+        return feature, []
+    return feature, [_notice("unreadable_values", feature, rows, "could not be read", problems[rows[0]])]
+
+
+def _notice(code: str, feature: Feature, rows: Integers, fault: str, first: str) -> Notice:
+    message = (
+        f"{len(rows):,} of the cells in {quoted(feature.name)} {fault}, and count as unknown. "
+        f"The first is in row {rows[0]}: {first}"
+    )
+    return Notice(
+        code=code, message=message, field=feature.name, count=len(rows), rows=rows[:MOST_ROWS_LISTED].tolist()
+    )

@@ -1,0 +1,82 @@
+"""Prices that are not what the house would fetch: a clerk's placeholder, and a plot's before it was built on."""
+
+import numpy as np
+
+from ...frozen import Floats, Mask
+from ..features import Schema
+from ..inference import names
+from ..sales import Sales
+from .links import Links
+from .rough import Yardstick
+
+
+def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick: Yardstick) -> tuple[float, ...]:
+    """Prices that many ordinary houses have on many days, and that are far from their worth."""
+    ordered = np.sort(sales.target[trusted])
+    prices, counts = np.unique(ordered, return_counts=True)
+    unusual = np.abs(np.log(prices / ordered[len(ordered) // 2])) > 0.5
+    # Round prices pile up too, but so do the round prices near them.
+    piles = [
+        float(prices[at])
+        for at in np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 1000)))
+        if np.count_nonzero(2 * counts[slice(*prices.searchsorted(prices[at] * np.array([0.7, 1.4])))] > counts[at])
+        == 1
+    ]
+    if not piles:
+        return ()
+    piled = trusted & np.isin(sales.target, piles)
+    rows = np.flatnonzero(piled)
+    # Where every price is round, most rows are in some pile.
+    others = trusted & ~piled
+    errors = yardstick(rows, others if 2 * others.sum() > len(ordered) else trusted)
+    low, high = np.log(np.quantile(sales.target[others] if others.any() else ordered, [0.15, 0.85]))
+    found = []
+    for price in piles:
+        own = sales.target[rows] == price
+        error = np.median(errors.asked[own])
+        is_spread = not links.is_dated or len(np.unique(links.days[rows[own]])) >= 3
+        # A few hovels among ordinary houses are cheap for reasons that the table does not give.
+        far = max(0.5, errors.scatter * (2.5 + 5 / np.sqrt(own.sum())))
+        if is_spread and abs(error) > far and low < np.log(price) - error < high:
+            found.append(price)
+    return tuple(found)
+
+
+def find_year_built(schema: Schema, sales: Sales, trusted: Mask, yardstick: Yardstick) -> str | None:
+    """The column of years such that, where it is after the sale, the price is often only a plot's."""
+    found = {}
+    for feature in schema.numeric:
+        late = trusted & _is_after_sale(schema, sales, feature.name)
+        if 0 < 2 * late.sum() < trusted.sum():
+            errors = yardstick(np.flatnonzero(late), trusted & ~late)
+            if 3 * (plots := np.count_nonzero(errors.asked < -max(0.4, 2 * errors.scatter))) >= late.sum():
+                found[feature.name] = plots / late.sum(), -feature.median
+    return max(found, key=found.__getitem__, default=None)
+
+
+def plots(schema: Schema, sales: Sales, trusted: Mask, yardstick: Yardstick) -> Mask:
+    """A house that was bought off the plan, at its full price, stays."""
+    late = trusted & _is_after_sale(schema, sales, schema.rules.year_built)
+    if late.any():
+        errors = yardstick(np.flatnonzero(late), trusted & ~late)
+        late[late] = errors.asked < -max(0.35, 1.5 * errors.scatter)
+    return late
+
+
+def _is_after_sale(schema: Schema, sales: Sales, name: str | None) -> Mask:
+    sold = schema.sale_date or next((f.name for f in schema.numeric if names.is_year_of_sale(f.name)), None)
+    built = None if name == sold else _years(schema, sales, name)
+    if built is None or (sale_years := _years(schema, sales, sold)) is None:
+        return np.zeros(len(sales), dtype=bool)
+    return built > sale_years
+
+
+def _years(schema: Schema, sales: Sales, name: str | None) -> Floats | None:
+    """The calendar years in a column of dates or of years."""
+    for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
+        if feature.name == name and feature.type == "date":
+            return np.floor(1970 + (values + 1) / 365.2425)
+        # A floor area may be near 2000 too, but it does not stop short of 2100.
+        if feature.name == name and feature.type == "number" and 1800 < feature.median <= feature.usual[1] < 2100:
+            return values if feature.usual[0] > 1000 or feature.usual[0] <= 0 else None
+    return None
