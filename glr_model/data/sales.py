@@ -69,8 +69,8 @@ class Sales:
             # Sorting hashes that end in their own positions is several times quicker than any argsort.
             bits = count.bit_length()
             return np.sort(fingerprints >> bits << bits | np.arange(count)) & (1 << bits) - 1
-        # Unlike a hash, this is the same in any units and any order of the columns.
-        score = np.pi * _scaled(self.target) + sum(map(_scaled, (*self.inputs.numbers, *self.inputs.codes)))
+        # Unlike a hash, this is the same in any units, any order of the columns and any coding of the levels.
+        score = np.pi * _scaled(self.target) + sum(map(_scaled, self.inputs.numbers))
         order = np.argsort(score)
         return order if np.diff(score[order]).all() else np.lexsort((fingerprints, score))
 
@@ -125,11 +125,11 @@ class Sales:
         return fingerprint((self.target, *self.inputs.numbers, *self.inputs.codes.astype(np.int64, copy=False)))
 
 
-def _scaled(values: Floats | Integers) -> Floats:
+def _scaled(values: Floats) -> Floats:
     """From 0 to 1, and −1 where unknown."""
     low, high = (
-        np.fmin.reduce(values, initial=np.inf, dtype=float),
-        np.fmax.reduce(values, initial=-np.inf, dtype=float),
+        np.fmin.reduce(values, initial=np.inf),
+        np.fmax.reduce(values, initial=-np.inf),
     )
     return np.fmax((values - low) / (high - low or 1.0), -1.0)
 

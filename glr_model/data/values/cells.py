@@ -25,7 +25,10 @@ LARGEST = 1e100
 TOO_LARGE = "is infinite or beyond ±1e100. Correct it, or leave it blank."
 BLANK_LABEL = "(blank)"
 _DASHES = ("-", "--", "---", "–", "—", "$-", "$ -", "- €")
-_SPREADSHEET_ERRORS = ("#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!")
+_SPREADSHEET_ERRORS = (
+    *("#n/a", "#na", "#value!", "#div/0!", "#ref!", "#num!", "#name?", "#null!"),
+    *("#spill!", "#calc!", "#error!", "#field!", "#blocked!", "#unknown!", "#getting_data"),
+)
 BLANKS = frozenset(
     (
         "",
