@@ -10,7 +10,7 @@ from ..settings import Settings, is_loopback
 # Probes, the API's documentation and the page's own files: the same on every server, so no secret.
 PUBLIC_PATHS = frozenset({"/health", "/ready", "/", "/docs", "/openapi.json", "/favicon.ico"})
 PUBLIC_FOLDERS = ("/static/", "/docs/")
-_PREDICT_KEY_READS = re.compile(r"/models/[^/]+/(schema|index)")
+_PREDICT_KEY_READS = re.compile(r"/models/[^/]+/(schema|index)|/page/(models|form/[^/]+)")
 
 
 @lru_cache(64)

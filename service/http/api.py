@@ -31,9 +31,9 @@ def create_api(runtime: Runtime) -> FastAPI:
         mimetypes.add_type(media_type, suffix)
     app: FastAPI = FastAPIOffline(
         title="glr-service",
+        docs_url=None,
         redoc_url=None,
         static_url="/docs/static",
-        swagger_ui_parameters={"validatorUrl": None, "tryItOutEnabled": True, "defaultModelsExpandDepth": 0},
         generate_unique_id_function=lambda route: to_camel(route.name),
         dependencies=[Depends(_refuse_unknown_parameters)],
         redirect_slashes=False,

@@ -12,11 +12,13 @@ def _sales(start: int, count: int) -> dict[str, list[Any]]:
     sqft = [900 + 370 * number % 2100 for number in numbers]
     zips = [("02139", "01062")[number % 2] for number in numbers]
     rates = [(410, 260)[number % 2] + 7 * number % 31 for number in numbers]
-    return {"sqft": sqft, "zip": zips, "price": [round(a * b, -3) for a, b in zip(sqft, rates, strict=True)]}
+    prices = [round(size * rate, -3) for size, rate in zip(sqft, rates, strict=True)]
+    return {"sqft": sqft, "beds": [1 + size // 700 for size in sqft], "zip": zips, "price": prices}
 
 
 BODIES: dict[str, dict[str, Any]] = {
     "fit": {"model": MODEL, "target": "price", "columns": _sales(0, 30)},
+    # A row gives only what is known of the house.
     "predict": {"model": MODEL, "rows": [{"sqft": 1850, "zip": "02139"}]},
     "evaluate": {"model": MODEL, "columns": _sales(30, 8)},
     "inspect": {"target": "price", "columns": _sales(0, 8)},

@@ -43,6 +43,12 @@ def page() -> Response:
     return static_file("index.html")
 
 
+@router.get("/docs", include_in_schema=False)
+def api_reference() -> Response:
+    """Swagger UI cannot run under the page's policy."""
+    return Response(_files()["docs.html"].read_bytes(), media_type=_TYPES[".html"])
+
+
 @router.get("/static/{path:path}", include_in_schema=False)
 def static_file(path: str) -> Response:
     if (file := _files().get(path)) is None:
@@ -62,6 +68,18 @@ def demo_sales() -> Response:
 def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response:
     features = runtime.operations.house_form(name)["features"]
     return json_reply({each["name"]: each["usual"] for each in features if "usual" in each})
+
+
+@router.get("/page/models", include_in_schema=False)
+def list_live_models(runtime: Serving) -> Response:
+    """For the predict key, which may know only what it can price with."""
+    models = [each for each in runtime.operations.models()["models"] if each["live"]]
+    return json_reply({"models": [{"model": each["model"], "live": each["live"], "versions": []} for each in models]})
+
+
+@router.get("/page/form/{name}", include_in_schema=False)
+def get_house_form(name: Name, runtime: Serving) -> Response:
+    return json_reply(runtime.operations.house_form(name))
 
 
 @router.post("/page/degrees", include_in_schema=False)
