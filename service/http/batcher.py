@@ -1,7 +1,7 @@
 """Pricing together the one-row requests that arrive together.
 
 Nearly all the cost of pricing one row is NumPy's cost per call, which thirty rows pay only once. No request
-waits for another to arrive: those that the event loop has already read are priced at the end of its turn.
+waits for another to arrive: a batch is priced at the first turn of the event loop that adds nothing to it.
 """
 
 import asyncio
@@ -18,8 +18,9 @@ from ..table_operations import Answer, Loaded
 Row = dict[str, Any]
 Reply = tuple[bytes, Served]
 
-# Looking for company takes two turns of the loop, so after finding none, this many requests do not look.
+# Looking for company takes three turns of the loop, so after finding none, this many requests do not look.
 _REQUESTS_BETWEEN_LOOKS = 15
+_ENOUGH_ROWS = 64
 
 
 class RowBatcher:
@@ -42,9 +43,15 @@ class RowBatcher:
         loop = asyncio.get_running_loop()
         if key not in self._batches:
             self._batches[key] = []
-            loop.call_soon(self._price, key, loaded, request)
+            loop.call_soon(self._price_when_whole, key, loaded, request, 0)
         self._batches[key].append((row, future := loop.create_future()))
         return future
+
+    def _price_when_whole(self, key: tuple[Any, ...], loaded: Loaded, request: PredictRequest, before: int) -> None:
+        if before < (size := len(self._batches[key])) < _ENOUGH_ROWS:
+            asyncio.get_running_loop().call_soon(self._price_when_whole, key, loaded, request, size)
+        else:
+            self._price(key, loaded, request)
 
     def _price(self, key: tuple[Any, ...], loaded: Loaded, request: PredictRequest) -> None:
         rows, futures = zip(*self._batches.pop(key), strict=True)

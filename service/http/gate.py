@@ -17,14 +17,13 @@ from ..errors import Interrupted
 from ..logs import log
 from ..metrics import count_predictions, count_request
 from ..problems import problem_for
-from ..replies import Problem, to_json
+from ..replies import JSON, Problem, to_json
 from .access import Access
 from .predict import Predict
 from .runtime import Runtime
 
 PROBLEM_JSON = "application/problem+json"
 PROBLEM_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "5"}}
-_JSON = (b"content-type", b"application/json")
 _NO_SNIFFING = (b"x-content-type-options", b"nosniff")
 _CLIENT_LEFT = 499
 _METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "DELETE", "OPTIONS", "PATCH"})
@@ -66,13 +65,12 @@ class Gate:
                 reply, served = await self._predict(scope, headers, receive)
                 count_predictions(served)
                 line["model"], line["version"], line["rows"], _ = served
-                if isinstance(reply, bytes):
+                # A page's request takes the usual way out, on which it gets its CORS headers.
+                if type(reply) is bytes and b"origin" not in headers and scope["state"]["send_json"](request_id, reply):
                     line["status"] = 200
-                    head = [_JSON, (b"content-length", b"%d" % len(reply)), (b"x-request-id", request_id)]
-                    await send({"type": "http.response.start", "status": 200, "headers": head})
-                    await send({"type": "http.response.body", "body": reply})
                 else:
-                    await reply(scope, receive, _noting(send, line))
+                    response = reply if isinstance(reply, Response) else Response(reply, media_type=JSON)
+                    await response(scope, receive, _noting(send, line))
             else:
                 await self._route({**scope, "method": method, "request_id": line["request_id"]}, receive, send, line)
         except ClientDisconnect:

@@ -4,7 +4,7 @@ This relies on uvicorn's internals, which is why its version is capped.
 """
 
 import asyncio
-from typing import Any, cast
+from typing import Any
 
 import httptools
 from uvicorn.protocols.http.flow_control import FlowControl
@@ -20,6 +20,10 @@ from .gate import raw_refusal
 _PARSED_AT_ONCE = 4096
 # Bytes a second. A client that sends or reads more slowly is using up GLR_CLIENT_SECONDS.
 _LEAST_RATE = 500
+# The first header is uvicorn's own, the date.
+_JSON_REPLY = (
+    b"HTTP/1.1 200 OK\r\n%s: %s\r\ncontent-type: application/json\r\ncontent-length: %d\r\nx-request-id: %s\r\n\r\n%s"
+)
 
 
 class BoundedProtocol(HttpToolsProtocol):
@@ -28,14 +32,14 @@ class BoundedProtocol(HttpToolsProtocol):
     def __init__(self, settings: Settings, **arguments: Any) -> None:
         super().__init__(**arguments)
         self._settings = settings
+        self.app_state = {"send_json": self._send_json}
         self._answering: RequestResponseCycle | None = None
         self._is_receiving = self._is_refused = False
         self._head_bytes = 0  # since the last byte of a body, so a chunked body's trailers count too
         self._waited, self._received, self._unsent = 0.0, 0, 0
 
     def connection_made(self, transport: Any) -> None:
-        self._joining = _Joining(transport)
-        super().connection_made(cast(asyncio.Transport, self._joining))
+        super().connection_made(transport)
         self.flow = _Flow(transport)
         self._watching = self.loop.call_later(1, self._watch)
         if len(self.connections) > self._settings.max_connections:
@@ -43,6 +47,7 @@ class BoundedProtocol(HttpToolsProtocol):
 
     def connection_lost(self, exc: Exception | None) -> None:
         self._watching.cancel()
+        self.app_state.clear()
         self._abandon_requests()
         super().connection_lost(exc)
 
@@ -97,9 +102,17 @@ class BoundedProtocol(HttpToolsProtocol):
         self._answering = cycle
         super()._start_asgi_task(cycle, app)
 
+    def _send_json(self, request_id: bytes, body: bytes) -> bool:
+        """Sends a 200 in one write, if nothing is in its way. ASGI's two messages cost a sixth of a prediction."""
+        cycle = self._answering
+        if not cycle or not cycle.keep_alive or self.flow.write_paused or self.transport.is_closing():
+            return False
+        self.transport.write(_JSON_REPLY % (*cycle.default_headers[0], len(body), request_id, body))
+        cycle.response_started = cycle.response_complete = True
+        self.on_response_complete()
+        return True
+
     def on_response_complete(self) -> None:
-        # A reply to HEAD has no body to wait for.
-        self._joining.flush()
         self._waited = 0
         if self.pipeline and not self.transport.is_closing():
             self._start_asgi_task(*self.pipeline.pop())
@@ -158,30 +171,3 @@ class _Flow(FlowControl):
     def resume_reading(self) -> None:
         if self.read_paused and not self.unparsed:
             super().resume_reading()
-
-
-class _Joining:
-    """A transport that sends the head of a 200 with its body, which saves a system call and a packet."""
-
-    def __init__(self, transport: asyncio.Transport) -> None:
-        self._transport, self._head = transport, b""
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._transport, name)
-
-    def write(self, data: bytes) -> None:
-        if self._head:
-            self._transport.writelines((self._head, data))
-            self._head = b""
-        elif data[:13] == b"HTTP/1.1 200 ":
-            self._head = data
-        else:
-            self._transport.write(data)
-
-    def flush(self) -> None:
-        if self._head:
-            self.write(b"")
-
-    def close(self) -> None:
-        self.flush()
-        self._transport.close()

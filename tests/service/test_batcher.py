@@ -24,7 +24,7 @@ def operations(tmp_path_factory):
     return operations
 
 
-def at_once(operations, calls):
+def at_once(operations, calls, turns_apart=0):
     """Each call's outcome, and the size of each batch that was priced."""
     sizes = []
 
@@ -34,7 +34,11 @@ def at_once(operations, calls):
 
     async def run():
         batcher = RowBatcher(answer)
-        asked = [batcher(operations.find(name, None), row, PredictRequest(**more)) for name, row, more in calls]
+        asked = []
+        for name, row, more in calls:
+            asked.append(asyncio.create_task(batcher(operations.find(name, None), row, PredictRequest(**more))))
+            for _ in range(turns_apart):
+                await asyncio.sleep(0)
         return await asyncio.gather(*asked, return_exceptions=True)
 
     return asyncio.run(run()), sizes
@@ -54,6 +58,11 @@ def test_only_requests_alike_share_a_batch(operations):
     assert sizes == [5, 1, 1, 1]
     for call, outcome in zip(USUAL + OTHERS, outcomes, strict=True):
         assert_as_alone(operations, call, outcome)
+
+
+def test_a_batch_stays_open_while_each_turn_adds_to_it_but_not_for_ever(operations):
+    sizes = at_once(operations, USUAL * 20, turns_apart=1)[1]
+    assert len(sizes) == 2 and sum(sizes) == 100
 
 
 def test_a_bad_row_is_refused_to_its_own_caller_only(operations):
