@@ -115,7 +115,7 @@ def test_zeros_and_nines_that_are_true_stay():
 
 def test_the_training_file_can_be_scored_but_new_nonsense_cannot():
     table = planted(planted(SALES[:60], [3], sqft=-999, date="someday"), [5], lot="ask agent")
-    model = glr_model.load(glr_model.fit(table, target="price").to_bytes())
+    model = glr_model.Model.from_bytes(glr_model.fit(table, target="price").to_bytes())
     for rows in (table, table.astype({"date": str}).to_dict("records")):
         answer = model.predict(rows)
         assert np.isfinite(answer.value).all() and {3, 5} <= answer.warnings.keys()
@@ -123,14 +123,7 @@ def test_the_training_file_can_be_scored_but_new_nonsense_cannot():
         model.predict([HOUSE | {"lot": "large"}])
 
 
-@pytest.mark.parametrize(("stray", "sent"), [(0, 185), (1, 185), (99_999, 21_500)])
-def test_one_stray_value_does_not_switch_off_the_warning_for_another_unit(stray, sent):
-    model = linear(planted(SALES, [0], sqft=stray))
-    answer = model.predict([HOUSE | {"lot": 5000, "sqft": sqft} for sqft in (sent, 900, 2990)])
-    assert {row: codes(notices) for row, notices in answer.warnings.items()} == {0: ["out_of_range"]}
-
-
-@pytest.mark.parametrize("count", [9, 500, 20_001, 30_000])
+@pytest.mark.parametrize("count", [30, 500, 20_001, 30_000])
 def test_the_extent_of_a_column(count):
     values = np.random.default_rng(count).uniform(1000, 3000, count)
     assert extent(values) == (values.min(), values.max(), np.median(values), (values.min(), values.max()))

@@ -58,7 +58,9 @@ def _impossible_days(values: Floats, *, is_sale_date: bool) -> Floats:
     if total < 5 or len(days) < 3:
         return days[:0]
     gaps = np.diff(days)
-    first = int(years[0] < 1970.01 and gaps[0] > (9 if is_sale_date else 50) * _YEAR)
+    first = int(
+        years[0] < 1970.01 and (gaps[0] > 9 * _YEAR if is_sale_date else gaps[0] > 50 * _YEAR and counts[0] > 1)
+    )
     last = len(days) - int(years[-1] > 2099 and gaps[-1] > 50 * _YEAR)
     below = np.cumsum(counts[first:last])
     few = max(1, min(below[-1] // 10, max(3, below[-1] // 50)))
