@@ -179,10 +179,23 @@ class PredictOptions(RowOptions):
     estimate: Estimate = None
     partial: bool = Field(False, description="Answer the good rows even if others are bad.")
     like_input: bool = Field(False, description="Write CSV with the file's own separator and decimal mark.")
-    explain: bool = Field(False, description="Add each feature's contribution.")
+    explain: bool = Field(False, description="Add each feature's contribution, and the reasons.")
     comparables: Annotated[int, Field(ge=0, le=100), NotBoolean] = Field(
         0, description="Add this many similar training sales."
     )
+    radius: Annotated[float, Field(gt=0), NotBoolean] | None = Field(
+        None, description="Only comparables within this many metres."
+    )
+    months: Annotated[float, Field(gt=0), NotBoolean] | None = Field(
+        None, description="Only comparables sold this many months before, or less."
+    )
+    confidence: bool = Field(False, description="Add `fsd`, and `within_10`: the chance of being within 10%.")
+
+    @model_validator(mode="after")
+    def _narrows_something(self) -> Self:
+        if (self.radius or self.months) and not self.comparables:
+            raise ValueError("'radius' and 'months' narrow the search for 'comparables', so say how many you want")
+        return self
 
 
 class EvaluateOptions(RowOptions):

@@ -75,6 +75,13 @@ class Appended(TypedDict):
     repeated: int
 
 
+class Period(TypedDict):
+    """The dates of the oldest and the newest sale."""
+
+    first: str
+    last: str
+
+
 class Card(Inspection):
     """What a model was fitted on, and how good it is."""
 
@@ -86,6 +93,7 @@ class Card(Inspection):
     importance: dict[str, float]
     comparables: bool
     description: str | None
+    period: Period | None
     appended: NotRequired[Appended]
     train: Metrics
     held_out: Metrics
@@ -106,11 +114,25 @@ class Failure(TypedDict):
 
 
 class Comparable(TypedDict):
+    """A training sale like the house. `adjustments` add up to `adjusted_price` − `price`; `distance` is unlikeness."""
+
     row: int
+    id: str | None
+    date: str | None
+    metres: float | None
     features: dict[str, float | str | None]
     price: float
     adjusted_price: float
+    adjustments: dict[str, float]
     distance: float
+
+
+class Reason(TypedDict):
+    """The sum of the contributions of some features that move together."""
+
+    name: str
+    features: list[str]
+    amount: float
 
 
 class Prediction(TypedDict):
@@ -121,6 +143,9 @@ class Prediction(TypedDict):
     error: NotRequired[Failure]
     baseline: NotRequired[float]
     contributions: NotRequired[dict[str, float]]
+    reasons: NotRequired[list[Reason]]
+    fsd: NotRequired[float | None]
+    within_10: NotRequired[float | None]
     comparables: NotRequired[list[Comparable]]
 
 
@@ -134,6 +159,9 @@ class PredictionColumns(TypedDict):
     error: NotRequired[list[Failure | None]]
     baseline: NotRequired[list[float | None]]
     contributions: NotRequired[dict[str, list[float | None]]]
+    reasons: NotRequired[list[list[Reason] | None]]
+    fsd: NotRequired[list[float | None]]
+    within_10: NotRequired[list[float | None]]
     comparables: NotRequired[list[list[Comparable] | None]]
 
 
@@ -141,4 +169,5 @@ class PredictionReply(TypedDict):
     estimate: Literal["median", "mean"]
     level: float
     as_of: str | None
+    age_days: int | None
     predictions: list[Prediction] | PredictionColumns

@@ -92,7 +92,7 @@ def test_rewriting_alone_does_no_harm(data):
         lambda header, arrays: arrays.update(array_0=arrays["array_0"] * np.nan),
         lambda header, arrays: arrays.update(array_1=np.zeros(77)),
         lambda header, arrays: arrays.pop("array_2"),
-        lambda header, arrays: arrays.update({header["model"]["kept"]["mismatch"]: -np.ones(1)}),
+        lambda header, arrays: arrays.update({header["model"]["kept"]["yardstick"]["mismatch"]: -np.ones(1)}),
     ],
 )
 def test_a_file_whose_parts_disagree_is_refused_despite_its_checksum(data, change):

@@ -54,7 +54,7 @@ def test_coordinates_count_together_as_location_and_importance_is_ranked():
 
 def test_comparables_are_the_nearest_sales_with_their_prices_adjusted():
     sales = as_rows(made_up_sales())
-    sales[2]["price"] = None
+    sales[2]["price"], sales[17]["date"] = None, "2025-11-01"
     model = glr_model.fit(sales, target="price", feature_map="linear", comparables=True)
     (answer,) = model.predict([sales[17]], comparables=4)
     itself, *others = answer["comparables"]
@@ -62,6 +62,10 @@ def test_comparables_are_the_nearest_sales_with_their_prices_adjusted():
     price = sales[17]["price"]
     assert itself == {
         "row": 17,
+        "id": None,
+        "date": features["date"],
+        "metres": None,
+        "adjustments": pytest.approx(dict.fromkeys(HOUSE, 0), abs=1e-6),
         "features": features,
         "price": price,
         "adjusted_price": pytest.approx(price),
@@ -103,3 +107,48 @@ def test_contributions_add_up_however_near_or_far_a_log_estimate_is_from_the_bas
     (found,) = model.predict([{"x": x}], explain=True)
     assert found["baseline"] == pytest.approx(np.exp(3))
     assert found["contributions"]["x"] == pytest.approx(found["value"] - found["baseline"])
+
+
+def groups_of(table, **options):
+    model = glr_model.fit(table, target="price", feature_map="linear", **options)
+    (answer,) = model.predict({name: values[:1] for name, values in table.items()}, explain=True)
+    sizes = [abs(reason["amount"]) for reason in answer["reasons"]]
+    assert sizes == sorted(sizes, reverse=True)
+    assert sorted(name for reason in answer["reasons"] for name in reason["features"]) == sorted(
+        answer["contributions"]
+    )
+    for reason in answer["reasons"]:
+        assert reason["amount"] == pytest.approx(sum(answer["contributions"][name] for name in reason["features"]))
+    return {reason["name"]: set(reason["features"]) for reason in answer["reasons"]}
+
+
+def test_reasons_gather_what_says_where_and_what_says_how_big():
+    random = np.random.default_rng(0)
+    north, east, pool = random.uniform(0, 1, (3, 400))
+    table = made_up_sales() | {
+        "lat": 47 + north,
+        "long": east - 122,
+        "pool": pool,
+        "lot_sqft": random.uniform(1, 9, 400),
+    }
+    table["q7"] = [f"part {int(2 * a)}{int(2 * b)}" for a, b in zip(north, east, strict=True)]
+    table["q8"] = table["sqft"] + random.normal(0, 300, 400)
+    assert groups_of(table) == {
+        "Location": {"location", "zip", "q7"},
+        "Size": {"sqft", "beds", "q8"},
+        "Land": {"lot_sqft"},
+        "Market at the date": {"date"},
+        "pool": {"pool"},
+    }
+
+
+def test_reasons_are_learned_where_names_say_nothing():
+    a, b, c, noise = np.random.default_rng(0).normal(0, [[3], [1], [1], [0.1]], (4, 500))
+    table = {"a": a, "b": b, "both": a + b + noise, "c": c, "price": 100 + 5 * a + b + c + noise[::-1]}
+    assert groups_of(table) == {"a and related": {"a", "b", "both"}, "c": {"c"}}
+
+
+def test_many_features_give_few_reasons():
+    values = np.random.default_rng(0).normal(size=(30, 200))
+    groups = groups_of({f"f{at}": each for at, each in enumerate(values)} | {"price": 99 + values.sum(axis=0)})
+    assert (len(groups), len(groups["Other features"])) == (8, 23)

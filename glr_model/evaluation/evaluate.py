@@ -1,6 +1,5 @@
 """From a model and a table of sales to an `Evaluation`."""
 
-from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -10,7 +9,6 @@ from ..data.files.reading import read_table
 from ..data.files.source import Source
 from ..data.files.table import Table
 from ..data.requests.parser import RowParser
-from ..data.sales import Sales
 from ..errors import InvalidOption, InvalidTable, quoted
 from ..frozen import Floats, Integers
 from ..limits import Limits
@@ -27,7 +25,7 @@ from .likeness import seen_before, unfamiliar
 from .metrics import defined
 from .ratios import ratio_study
 from .results import Evaluation, Miss
-from .rows import read_estimates, read_prices, refusals, usable_rows
+from .rows import as_sold, read_estimates, read_prices, refusals, usable_rows
 from .scored import Scored
 from .sketch import RowSketch
 
@@ -76,10 +74,11 @@ def evaluate(
     if options.estimates is not None:
         roll, unvalued = read_estimates(table, options.estimates, schema.target)
         failures += unvalued
-    rows, excluded = usable_rows(len(table), failures)
+    sales = as_sold(table, schema, answer, prices)
+    rows, excluded = usable_rows(table, schema, sales, answer.value, failures)
 
     scored, bootstrap = Scored.of(prices, answer).take(rows), Bootstrap(options.seed)
-    sales = Sales(answer.parsed.inputs.take(rows), scored.prices, np.ones(len(rows)), rows)
+    sales = sales.take(rows)
     warnings = seen_before(model.sketch, sales, "this model") + unfamiliar(schema, sales)
     warnings += _drift(model, answer, prices, rows) + _not_positive(scored, rows) + _row_warnings(answer, rows)
     worst, worst_ratios = _worst(scored, rows)
@@ -87,6 +86,7 @@ def evaluate(
         estimate=answer.estimate,
         level=options.level,
         as_of=answer.as_of,
+        age_days=answer.age_days,
         metrics=scored.metrics(),
         ratio_study=ratio_study(scored.prices, scored.estimates, bootstrap),
         deciles=by_price(scored),
@@ -99,7 +99,7 @@ def evaluate(
         evaluation["groups"] = by_value(scored, groups[0], groups[1][rows], bootstrap)
     if against is not None:
         evaluation["against"] = contrast(scored, Scored.of(prices, their_answer).take(rows), bootstrap)
-        their_sales = replace(sales, inputs=their_answer.parsed.inputs.take(rows))
+        their_sales = as_sold(table, against.schema, their_answer, prices).take(rows)
         warnings += seen_before(against.sketch, their_sales, "the other version")
     if options.estimates is not None:
         theirs = Scored(scored.prices, roll[rows], None)

@@ -121,6 +121,7 @@ class Evaluation(TypedDict):
     estimate: Literal["median", "mean"]
     level: float
     as_of: str | None
+    age_days: int | None
     metrics: Metrics
     ratio_study: RatioStudy
     deciles: list[Decile]

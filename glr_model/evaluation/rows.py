@@ -1,14 +1,16 @@
 """The prices in a table of sales, and which of its rows can be scored."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
-from ..data.features import Feature
+from ..data.features import Feature, Schema
 from ..data.files.table import Table
 from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
-from ..data.sales import SetAside
+from ..data.register.judgement import not_sales
+from ..data.sales import Sales, SetAside
 from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, RowError, nearest_names, quoted
 from ..frozen import Floats, Integers, Mask
@@ -44,9 +46,20 @@ def refusals(answer: Predictions, prefix: str = "") -> list[RowError]:
     ]
 
 
-def usable_rows(count: int, failures: list[RowError]) -> tuple[Integers, list[Excluded]]:
-    """The rows that can be scored. Each of the others is counted once, under its first failure's column and code."""
-    usable = np.ones(count, dtype=bool)
+def as_sold(table: Table, schema: Schema, answer: Predictions, prices: Floats) -> Sales:
+    """Every row, with its own date even if it was valued at another."""
+    inputs, slot = answer.parsed.inputs, schema.sale_date_slot
+    if answer.as_of and slot is not None and (column := table.find(schema.numeric[slot].name)):
+        inputs = replace(inputs, numbers=inputs.numbers.copy())
+        inputs.numbers[slot] = read_numbers(table, column, schema.numeric[slot])[0]
+    return Sales(inputs, prices, np.ones(len(table)), np.arange(len(table)))
+
+
+def usable_rows(
+    table: Table, schema: Schema, sales: Sales, estimates: Floats, failures: list[RowError]
+) -> tuple[Integers, list[Excluded]]:
+    """Those that can be scored and that a fit would take for sales. Each other is counted once, by its first fault."""
+    usable = np.ones(len(table), dtype=bool)
     alike: dict[tuple[str | None, str], list[RowError]] = defaultdict(list)
     for failure in failures:
         if usable[failure["row"]]:
@@ -60,6 +73,11 @@ def usable_rows(count: int, failures: list[RowError]) -> tuple[Integers, list[Ex
         varied = any(each["message"] != first["message"] for each in same)
         reason = f"For example, row {first['row']}: {first['message']}" if varied else first["message"]
         excluded.append(SetAside(first["code"], reason, np.array([each["row"] for each in same])).listed())
+    for aside in not_sales(table, schema, sales.take(usable), estimates[usable]):
+        usable[aside.rows] = False
+        excluded.append(aside.listed())
+    if not usable.any():
+        raise InvalidRows(f"No row can be scored, as none is a market sale. {excluded[-1]['reason']}")
     return np.flatnonzero(usable), excluded
 
 

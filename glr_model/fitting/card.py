@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from ..data.features import Schema
 from ..data.sales import Sales, Training
 from ..evaluation.metrics import metrics
 from ..frozen import Floats
 from ..options import FitOptions
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator
-from ..results import Card, FeatureSummary, Inspection, Metrics, Notice
+from ..results import Card, FeatureSummary, Inspection, Metrics, Notice, Period
 from .calibration import held_out_covered
 from .fit_result import Fit
 
@@ -26,6 +27,13 @@ def inspection(training: Training) -> Inspection:
         price_floor=training.schema.price_floor,
         warnings=training.warnings,
     )
+
+
+def _period(schema: Schema) -> Period | None:
+    if schema.sale_date_slot is None:
+        return None
+    date = schema.numeric[schema.sale_date_slot]
+    return Period(first=date.show(date.low), last=date.show(date.high))
 
 
 def make_card(
@@ -51,6 +59,7 @@ def make_card(
         importance=attribution.importance,
         comparables=options.comparables,
         description=options.description,
+        period=_period(training.schema),
         train=_training_metrics(estimator, sales),
         held_out=held_out,
         **inspection(training) | {"warnings": warnings},  # type: ignore[typeddict-item]

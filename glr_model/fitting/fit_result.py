@@ -23,3 +23,4 @@ class Fit:
     held_out: Floats = field(default_factory=lambda: np.zeros(0))
     shown: ShownWeights | None = None  # None: the predictor's own weights, with no standard errors
     warnings: list[Notice] = field(default_factory=list)
+    suspects: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))  # positions of distrusted sales

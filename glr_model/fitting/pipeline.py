@@ -13,7 +13,8 @@ from ..limits import DEFAULT_LIMITS, Limits
 from ..model.model import Model
 from ..options import AutoMap, FitOptions, TableOptions
 from ..pricing.attribution import Attribution
-from ..pricing.comparables import KeptSales
+from ..pricing.kept import KeptSales
+from ..pricing.reasons import learn_groups
 from ..progress import Progress, no_progress, within
 from ..results import Inspection
 from .appending import extended
@@ -48,7 +49,7 @@ def fit(
     progress(0.9, "Writing the card")
     schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training.sales)
     attribution = Attribution.learn(schema, predictor, training.sales)
-    kept = KeptSales.learn(schema, predictor, attribution, training.sales) if parsed.comparables else None
+    kept = KeptSales.learn(training, predictor, attribution, fitted.suspects) if parsed.comparables else None
     card = make_card(training, parsed, fitted, estimator, attribution)
     if appended:
         card["appended"] = appended
@@ -58,6 +59,7 @@ def fit(
         schema,
         estimator,
         attribution,
+        learn_groups(schema, attribution, training.sales),
         card,
         parsed,
         parsed.intercept,

@@ -24,12 +24,14 @@ from ..evaluation.metrics import defined
 from ..evaluation.results import Evaluation
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
-from ..options import EvaluateOptions, FitOptions, PredictOptions
+from ..options import AutoMap, EvaluateOptions, FitOptions, PredictOptions
 from ..pricing.attribution import Attribution
-from ..pricing.comparables import KeptSales
 from ..pricing.estimator import Estimator, ShownWeights
+from ..pricing.kept import KeptSales
 from ..pricing.predictions import Predictions
 from ..pricing.pricer import Pricer
+from ..pricing.reasons import Groups, learn_groups
+from ..pricing.warnings import DAYS_OF_GRACE
 from ..results import Card, Weight
 from . import display, file
 
@@ -41,6 +43,7 @@ class Model:
     schema: Schema
     estimator: Estimator
     attribution: Attribution
+    groups: Groups  # of reasons; empty in format 1, whose features are grouped by their types and names
     stored_card: Card
     options: FitOptions | None  # None if it was fitted in format 1, which did not keep them
     intercept: bool
@@ -117,7 +120,9 @@ class Model:
 
     @cached_property
     def pricer(self) -> Pricer:
-        return Pricer(self.schema, self.estimator, self.attribution, self.kept)
+        groups = self.groups or learn_groups(self.schema, self.attribution, None)
+        is_auto = self.options is not None and isinstance(self.options.feature_map, AutoMap)
+        return Pricer(self.schema, self.estimator, self.attribution, groups, self.kept, DAYS_OF_GRACE * is_auto)
 
     def parser(self, limits: Limits) -> RowParser:
         parser = self._last_parser[0] if self._last_parser else None

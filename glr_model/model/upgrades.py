@@ -6,6 +6,7 @@ A step sees plain data only, and imports none of the model's classes, so that it
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 # The header's "model". Where it holds an array, it has either that array's name or the array itself.
@@ -23,6 +24,33 @@ def _to_format_2(model: Plain, arrays: Arrays) -> None:
         ends = {"blank.": "missing_value", "number.": "invalid_value", "zero.": "zero_weight", "price.": "below_floor"}
         excluded["code"] = ends[excluded["reason"].split()[-1]]
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
+    model["groups"], model["stored_card"]["period"] = {}, _period(model["schema"])
+    if model["kept"] is not None:
+        _choose_by_distance_alone(model["kept"], model["schema"]["features"], arrays)
+
+
+def _period(schema: Plain) -> Plain | None:
+    for feature in schema["features"]:
+        if feature["name"] == schema["sale_date"]:
+            first, last = (str(np.datetime64(round(feature[end]), "D")) for end in ("low", "high"))
+            return {"first": first, "last": last}
+    return None
+
+
+def _choose_by_distance_alone(kept: Plain, features: list[Plain], arrays: Arrays) -> None:
+    """Its yardstick had straight axes for numbers, and none for levels."""
+    scaling = kept.pop("scaling")
+    straight = np.zeros((len(arrays[scaling["means"]]), 1))
+    kept["yardstick"] = {
+        "origins": scaling["means"],
+        "slopes": 1 / arrays[scaling["scales"]],
+        "knots": straight,
+        "bends": straight,
+        "effects": [np.zeros(len(each["levels"]) + 2) for each in features if each["type"] in ("category", "zip")],
+        "mismatch": kept.pop("mismatch"),
+    }
+    kept["until"], kept["lasting"] = np.full(len(arrays[kept["prices"]]), np.inf), np.zeros(len(features), dtype=bool)
+    kept |= {"ids": [], "area_slot": None, "by_distance_alone": True}
 
 
 def _figures_of_format_1(digest: Plain, arrays: Arrays) -> Plain:

@@ -1,113 +1,127 @@
-"""The training sales most like a house.
+"""Comparable sales, each with its price adjusted to the house, feature by feature."""
 
-Distance is the root mean square of the features' differences, weighted by importance. A difference in a number
-counts in standard deviations, and a different level counts as two random houses differ in a number: √2.
-"""
-
-from functools import cached_property
-from typing import Annotated
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..data.features import Schema
-from ..data.sales import Inputs, Sales
-from ..frozen import Array, ArrayWithGaps, Axes, Floats, Frozen, Integers
+from ..data.files.source import past_limit
+from ..data.requests.parsed import ParsedRows
+from ..data.sales import MISSING, Inputs
+from ..errors import InvalidOption
+from ..frozen import Floats, Integers, Mask
+from ..options import PredictOptions
 from ..results import Comparable
-from ..terms.predictor import Predictor
-from ..terms.scaling import Scaling, moments
-from .attribution import Attribution
 from .estimator import LARGEST_LOG
+from .kept import KeptSales, days_sold
+from .search import Search, Subject
 
-# Prices change within a town, not only across it, so a standard deviation of place counts as several.
-_LOCATION_STRETCH = 5.0
-_DISTANCES_AT_ONCE = 2**17
-_SALES_AT_ONCE = 2**13
-_SPARE_CANDIDATES = 8
+_DAYS_A_MONTH = 365.25 / 12
+_ANY_DAY = np.finfo(float).max
 
 
-class KeptSales(Frozen):
-    numbers: Annotated[ArrayWithGaps, Axes("numbers sales")]
-    codes: Annotated[Array, Axes("categories sales")]
-    prices: Annotated[Array, Axes("sales")]
-    rows: Annotated[Array, Axes("sales")]
-    fitted: Annotated[Array, Axes("sales")]  # each one's h(x)ᵀw
-    scaling: Scaling  # onto the axes of the distance
-    mismatch: Annotated[Array, Axes("categories")]  # per category, the squared distance between two levels
+class Comparables:
+    def __init__(
+        self, schema: Schema, kept: KeptSales, log_target: bool, contributions: Callable[[Inputs], dict[str, Floats]]
+    ) -> None:
+        """`contributions` are on the fitted scale."""
+        self._schema, self._kept, self._log_target, self._contributions = schema, kept, log_target, contributions
+        self._search = Search(schema, kept)
 
-    @classmethod
-    def learn(cls, schema: Schema, predictor: Predictor, attribution: Attribution, sales: Sales) -> "KeptSales":
-        parts = attribution.parts
-        shares = np.array([*map(attribution.importance.__getitem__, parts.names)]) + 1e-6
-        means, deviations = moments(sales)
-        if schema.location_slots is not None:
-            east, north = schema.location_slots
-            narrowing = np.cos(np.radians(means[north])) if schema.numeric[north].type == "latitude" else 1.0
-            size = np.hypot(deviations[east] * narrowing, deviations[north]) / _LOCATION_STRETCH
-            deviations[[east, north]] = size / narrowing, size
-        scales = np.where(deviations > 0, deviations, np.abs(means) + 1) / np.sqrt(shares[parts.of_numbers])
-        return cls(
-            numbers=sales.inputs.numbers,
-            codes=sales.inputs.codes,
-            prices=sales.target,
-            rows=sales.row,
-            fitted=predictor(sales.inputs),
-            scaling=Scaling(means=means, centres=means, scales=scales),
-            mismatch=2 * shares[parts.of_codes],
-        )
-
-    def like(
-        self, schema: Schema, inputs: Inputs, fitted: Floats, count: int, log_target: bool
-    ) -> list[list[Comparable]]:
-        """Nearest first. The adjusted price is the sale's own, moved by the difference in the estimates."""
-        nearest, distances = self._nearest(inputs, min(count, len(self.prices)))
-        prices, change = self.prices[nearest], fitted[:, None] - self.fitted[nearest]
-        adjusted = prices * np.exp(np.minimum(change, LARGEST_LOG)) if log_target else prices + change
-        described = {sale: self._describe(schema, sale) for sale in np.unique(nearest).tolist()}
-        return [
-            [
-                Comparable(row=row, features=described[sale], price=price, adjusted_price=moved, distance=distance)
-                for sale, row, price, moved, distance in zip(*lists, strict=True)
-            ]
-            for lists in zip(
-                *(array.tolist() for array in (nearest, self.rows[nearest], prices, adjusted, distances)),
-                strict=True,
+    def __call__(self, parsed: ParsedRows, answered: Mask, options: PredictOptions) -> list[list[Comparable]]:
+        """For each row, the most like it first."""
+        self._check(parsed, options)
+        schema, kept, search = self._schema, self._kept, self._search
+        rows = np.flatnonzero(answered)
+        unknown = np.vstack([np.isnan(parsed.inputs.numbers), parsed.inputs.codes == MISSING])
+        unknown &= not kept.by_distance_alone
+        subjects = self._subjects(parsed, ~unknown, options)
+        nearest = [search.nearest(subjects[row], options.comparables) for row in rows]
+        found: list[list[Comparable]] = [[] for _ in answered]
+        of_row = np.repeat(rows, [len(sales) for sales, _ in nearest]) if nearest else rows
+        if not len(of_row):
+            return found
+        sales, squares = map(np.concatenate, zip(*nearest, strict=True))
+        names, adjustments = self._adjustments(parsed.inputs, unknown, of_row, sales)
+        metres = search.metres(search.places(parsed.inputs.numbers)[:, of_row], search.places(kept.numbers[:, sales]))
+        described = {sale: self._describe(sale) for sale in set(sales.tolist())}
+        lists = (each.tolist() for each in (of_row, sales, np.sqrt(squares), metres, adjustments.T))
+        for row, sale, distance, apart, amounts in zip(*lists, strict=True):
+            features, price = described[sale], kept.prices.item(sale)
+            comparable = Comparable(
+                row=kept.rows.item(sale),
+                id=kept.ids[sale] if kept.ids else None,
+                date=features.get(schema.sale_date or ""),
+                metres=apart if apart == apart else None,
+                features=features,
+                price=price,
+                adjusted_price=price + sum(amounts),
+                adjustments=dict(zip(names, amounts, strict=True)),
+                distance=distance,
             )
-        ]
+            found[row].append(comparable)
+        return found
 
-    def _nearest(self, inputs: Inputs, count: int) -> tuple[Integers, Floats]:
-        places = self._places[0]
-        nearest, distances = np.empty((len(inputs), count), dtype=np.intp), np.empty((len(inputs), count))
-        size = _DISTANCES_AT_ONCE // min(len(self.prices), _SALES_AT_ONCE)
-        for block in (slice(start, start + size) for start in range(0, len(inputs), size)):
-            some = inputs.take(block)
-            here = self.scaling(some)
-            starts = range(0, len(self.prices), _SALES_AT_ONCE)
-            found = np.hstack([self._shortlist(here, some.codes, start, count + _SPARE_CANDIDATES) for start in starts])
-            exact = np.square(places[:, found] - here[..., None]).sum(axis=0)
-            exact += np.tensordot(self.mismatch, self.codes[:, found] != some.codes[..., None], 1)
-            order = np.lexsort((found, exact))[:, :count]
-            nearest[block] = np.take_along_axis(found, order, 1)
-            distances[block] = np.sqrt(np.take_along_axis(exact, order, 1))
-        return nearest, distances
+    def _check(self, parsed: ParsedRows, options: PredictOptions) -> None:
+        if options.radius is not None and self._schema.location_slots is None:
+            raise InvalidOption("This model has no coordinates, so it takes no 'radius'. Leave that out.")
+        if options.months is not None and self._schema.sale_date is None:
+            raise InvalidOption("This model has no sale date, so it takes no 'months'. Leave that out.")
+        if len(parsed.inputs) * options.comparables > parsed.sent.limits.max_rows:
+            raise past_limit("The reply would have more comparables", "max_rows", parsed.sent.limits)
 
-    def _shortlist(self, here: Floats, codes: Integers, start: int, count: int) -> Integers:
-        """The nearest of the sales from `start` on. A matrix product is quick, but rounds by batch."""
-        (places, lengths), sales = self._places, slice(start, start + _SALES_AT_ONCE)
-        rough = (-2 * here.T) @ places[:, sales]
-        rough += lengths[sales]
-        for cost, kept, asked in zip(self.mismatch, self.codes[:, sales], codes, strict=True):
-            rough += cost * (asked[:, None] != kept)
-        return start + np.argpartition(rough, min(count, rough.shape[1]) - 1, axis=1)[:, :count]
+    def _subjects(self, parsed: ParsedRows, known: Mask, options: PredictOptions) -> list[Subject]:
+        schema, kept, search, inputs = self._schema, self._kept, self._search, parsed.inputs
+        days = days_sold(schema, inputs)
+        days[np.isinf(days)] = _ANY_DAY if schema.sale_date_slot is None else schema.numeric[schema.sale_date_slot].high
+        earliest = days - _DAYS_A_MONTH * (options.months or np.inf)
+        if kept.by_distance_alone and options.months is None:
+            days[:] = _ANY_DAY
+        place, area = search.places(inputs.numbers).T, search.areas(inputs.numbers)
+        each = zip(
+            kept.yardstick(inputs).T,
+            known.T,
+            inputs.codes.T,
+            place,
+            area,
+            self._properties(parsed),
+            earliest,
+            days,
+            strict=True,
+        )
+        return [Subject._make((*facts, options.radius)) for facts in each]
 
-    @cached_property
-    def _places(self) -> tuple[Floats, Floats]:
-        places = self.scaling(Inputs(self.numbers, self.codes))
-        return places, np.square(places).sum(axis=0)
+    def _properties(self, parsed: ParsedRows) -> Integers:
+        """Which kept property each row is, by the id that it was sent with."""
+        if (group := self._schema.rules.group) and (column := (table := parsed.table()).find(group)):
+            ids = table[column].distinct
+            return np.array([*map(self._kept.property_of, ids.values)], dtype=np.intp)[ids.codes]
+        return np.full(len(parsed.inputs), -1)
 
-    def _describe(self, schema: Schema, sale: int) -> dict[str, float | str | None]:
-        values: dict[str, float | str | None] = {}
-        for feature, number in zip(schema.numeric, self.numbers[:, sale].tolist(), strict=True):
+    @np.errstate(all="ignore")
+    def _adjustments(self, inputs: Inputs, unknown: Mask, rows: Integers, sales: Integers) -> tuple[list[str], Floats]:
+        """In the target's unit, shape (parts, pairs). What is unknown of a house is not adjusted for."""
+        patterns = np.unique(unknown, axis=1, return_inverse=True)[1].ravel()
+        _, first, pair = np.unique(sales * len(inputs) + patterns[rows], return_index=True, return_inverse=True)
+        others, hidden = self._kept.inputs.take(sales[first]), unknown[:, rows[first]]
+        others.numbers[hidden[: len(inputs.numbers)]] = np.nan
+        others.codes[hidden[len(inputs.numbers) :]] = MISSING
+        ours, theirs = self._contributions(inputs), self._contributions(others)
+        steps = np.array([ours[name][rows] - (theirs[name][pair] if name in theirs else 0) for name in ours])
+        if self._log_target:
+            # The whole adjustment, shared in proportion to the steps in its logarithm.
+            change = steps.sum(axis=0)
+            steps *= self._kept.prices[sales] * np.where(
+                change == 0, 1, np.expm1(np.minimum(change, LARGEST_LOG)) / change
+            )
+        return list(ours), steps
+
+    def _describe(self, sale: int) -> dict[str, Any]:
+        schema, kept = self._schema, self._kept
+        values: dict[str, Any] = {}
+        for feature, number in zip(schema.numeric, kept.numbers[:, sale].tolist(), strict=True):
             values[feature.name] = feature.plain(number)
-        for feature, code in zip(schema.categorical, self.codes[:, sale].tolist(), strict=True):
+        for feature, code in zip(schema.categorical, kept.codes[:, sale].tolist(), strict=True):
             values[feature.name] = None if code < 0 or code == feature.blank_level else feature.levels[code]
         return {feature.name: values[feature.name] for feature in schema.features}

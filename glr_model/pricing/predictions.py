@@ -33,7 +33,9 @@ class Predictions:
     complete: bool  # whether none of them is NaN
     flags: list[Flag]
     errors: dict[int, Failure]
+    age_days: int | None  # from the newest training sale to today
     details: dict[str, Detail] = field(default_factory=dict)
+    tabulated: dict[str, Detail] = field(default_factory=dict)  # details that take another form in a table
 
     @property
     def value(self) -> Floats:
@@ -94,7 +96,12 @@ class Predictions:
 
     def heading(self) -> dict[str, Any]:
         """What a reply says of all its rows."""
-        return {"estimate": self.estimate, "level": self.level, "as_of": self.parsed.as_of}
+        return {
+            "estimate": self.estimate,
+            "level": self.level,
+            "as_of": self.parsed.as_of,
+            "age_days": self.age_days,
+        }
 
     def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
         """Ready for JSON."""
@@ -132,7 +139,7 @@ class Predictions:
         """A column for each number, such as `contribution_sqft`, and one of JSON text for anything else."""
         flat: dict[str, Added] = {}
         failed = np.isnan(self.value)
-        for name, detail in self.details.items():
+        for name, detail in (self.details | self.tabulated).items():
             if isinstance(detail, dict):
                 prefix = name.removesuffix("s")
                 flat |= {f"{prefix}_{key}": np.where(failed, np.nan, values) for key, values in detail.items()}

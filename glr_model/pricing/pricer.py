@@ -1,14 +1,14 @@
 """From typed rows to estimates, ranges, warnings and reasons."""
 
+import time
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache, partial
 from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 
 from ..data.features import Schema
-from ..data.files.source import past_limit
 from ..data.requests.parsed import ParsedRows
 from ..data.sales import Inputs
 from ..errors import InvalidOption, InvalidRows, RowError
@@ -16,10 +16,13 @@ from ..frozen import Floats, Integers
 from ..options import PredictOptions
 from ..results import Failure, Notice
 from .attribution import Attribution
-from .comparables import KeptSales
+from .comparables import Comparables
+from .confidence import confidence
 from .estimator import LARGEST_ESTIMATE, Estimator
+from .kept import KeptSales
 from .predictions import Predictions
 from .ranges import rows_needed
+from .reasons import Groups, reasons, totals
 from .warnings import Cautions, Flag
 
 _SIDES = np.array([[0.0], [-1.0], [1.0]])
@@ -30,10 +33,12 @@ class Pricer:
     schema: Schema
     estimator: Estimator
     attribution: Attribution
-    kept: KeptSales | None = None
+    groups: Groups
+    kept: KeptSales | None
+    days_of_grace: int
 
     def __post_init__(self) -> None:
-        self._cautions = Cautions(self.schema, self.attribution, self.estimator.log_target)
+        self._cautions = Cautions(self.schema, self.attribution, self.estimator.log_target, self.days_of_grace)
         self._score = lru_cache(maxsize=64)(self.estimator.ranges.score)
         self._never_negative = self.schema.target.low >= 0
 
@@ -68,13 +73,18 @@ class Pricer:
 
         complete = score is not None and not errors
         estimate: Literal["median", "mean"] = "median" if is_median else "mean"
-        answer = Predictions(parsed, estimate, options.level, numbers, complete, flags, errors)
+        answer = Predictions(parsed, estimate, options.level, numbers, complete, flags, errors, self._age_days())
         if errors:
             _withhold(answer)
         if options.explain:
             self._explain(answer, inputs, fitted, spread)
+        if options.confidence:
+            doubt = doubts.variance if doubts else 0.0
+            answer.details["fsd"], answer.details["within_10"] = confidence(
+                estimator.ranges, estimator.log_target, fitted, spread, doubt, answer.value
+            )
         if options.comparables:
-            self._compare(answer, inputs, fitted, options.comparables)
+            answer.details["comparables"] = self._comparables(parsed, ~np.isnan(answer.value), options)
         return answer
 
     def _explain(self, answer: Predictions, inputs: Inputs, fitted: Floats, spread: Floats) -> None:
@@ -89,14 +99,20 @@ class Pricer:
             rate = np.where(change == 0, baseline, gain / change)
         rate[np.isnan(baseline)] = np.nan
         answer.details["baseline"] = baseline
-        answer.details["contributions"] = {name: amount * rate for name, amount in amounts.items()}
+        answer.details["contributions"] = amounts = {name: amount * rate for name, amount in amounts.items()}
+        answer.details["reasons"] = reasons(self.groups, amounts)
+        answer.tabulated["reasons"] = totals(self.groups, amounts)
 
-    def _compare(self, answer: Predictions, inputs: Inputs, fitted: Floats, count: int) -> None:
+    @cached_property
+    def _comparables(self) -> Comparables:
         if self.kept is None:
             raise InvalidOption("This model keeps no sales to show. Fit it with the option 'comparables'.")
-        if len(inputs) * count > (limits := answer.parsed.sent.limits).max_rows:
-            raise past_limit("The reply would have more comparables", "max_rows", limits)
-        answer.details["comparables"] = self.kept.like(self.schema, inputs, fitted, count, self.estimator.log_target)
+        contributions = partial(self.attribution.contributions, self.schema, self.estimator.predictor)
+        return Comparables(self.schema, self.kept, self.estimator.log_target, contributions)
+
+    def _age_days(self) -> int | None:
+        slot = self.schema.sale_date_slot
+        return None if slot is None else int(time.time() // 86_400) - round(self.schema.numeric[slot].high)
 
 
 def _withhold(answer: Predictions) -> None:

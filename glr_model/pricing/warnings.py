@@ -13,6 +13,8 @@ from .attribution import Attribution
 
 # How far a housing market typically moves in a year, as a share of the price: unknowable past the data.
 YEARLY_DRIFT = 0.06
+# A model is used for months after its newest sale, and a warning on every row would tell nothing.
+DAYS_OF_GRACE = 92
 # However little a feature seemed to matter, not knowing it adds this share of the error's variance.
 _LEAST_DOUBT = 0.05
 
@@ -26,7 +28,9 @@ class Doubts:
 
 
 class Cautions:
-    def __init__(self, schema: Schema, attribution: Attribution, log_target: bool) -> None:
+    def __init__(self, schema: Schema, attribution: Attribution, log_target: bool, days_of_grace: int) -> None:
+        """A sale date up to `days_of_grace` past the newest widens the range with no warning."""
+        self._days_of_grace = days_of_grace
         parts = attribution.parts
         self._schema, self._log_target = schema, log_target
         self._number_variances = attribution.variances[parts.of_numbers]
@@ -61,11 +65,14 @@ class Cautions:
             beyond = np.maximum(feature.low - values, values - feature.high)
             # One whole range beyond the data, a feature's effect is as uncertain as twice its spread.
             variance = variance * np.square(np.minimum(2 * beyond / (feature.high - feature.low or np.inf), 10))
+            high = feature.high
             if slot == self._schema.sale_date_slot:
                 years = np.clip(beyond / 365.25, 0, 100)
                 variance = years * np.square(YEARLY_DRIFT * (1.0 if self._log_target else fitted)) + variance / 4
+                high += self._days_of_grace
+                doubts.variance += np.where((values > feature.high) & (values <= high), variance, 0.0)
             below, above = ("before", "after") if feature.type == "date" else ("below", "above")
-            for where, side in ((values < feature.low, below), (values > feature.high, above)):
+            for where, side in ((values < feature.low, below), (values > high, above)):
                 message = f"is {side} all the training values, so the estimate is an extrapolation."
                 flag(where, feature, "out_of_range", message, variance)
         for slot in np.flatnonzero(no_level.any(axis=1)):

@@ -10,7 +10,6 @@ import typer
 
 import glr_model
 from glr_model.data.files.source import Source, Upload
-from glr_model.errors import InvalidOption
 from glr_model.options import CompareOptions, TableOptions
 
 from ..operations import Operations
@@ -54,11 +53,7 @@ def predict_command(
     ] = None,
 ) -> None:
     check_output(output, file)
-    given = _given(call)
-    request = PredictRequest.parse(given)
-    if (request.explain or request.comparables) and not call.as_json:
-        raise InvalidOption("CSV has no place for contributions or comparable sales. Add --json.")
-    answer = Operations(call.settings).predict(_table(call, file), given)
+    answer = Operations(call.settings).predict(_table(call, file), _given(call))
     if call.as_json:
         write_json(answer.reply(), output)
     else:
@@ -123,6 +118,8 @@ def _tally(answer: Answer) -> str:
     ]
     if predictions.as_of:
         parts.append(f"Sale date: {predictions.as_of}.")
+    if predictions.age_days is not None:
+        parts.append(f"The model's newest sale is {predictions.age_days:,} days old.")
     if warned := len(predictions.warnings):
         parts.append(f"The column `warnings` has a note on {warned:,}.")
     if predictions.errors:

@@ -121,7 +121,7 @@ def test_a_reader_that_stops_early_causes_no_message(glr):
         (["fit", "sales.csv", "--target", "prize"], "'price'"),
         (["fit", "sales.csv", "--target", "price", "--model", ""], "--model is empty"),
         (["predict", "new.csv", "--output", "./new.csv"], "is the file being read"),
-        (["predict", "new.csv", "--explain"], "--json"),
+        (["predict", "new.csv", "--radius", "500"], "comparables"),
         (["import", "absent.glr"], "absent.glr"),
     ],
 )

@@ -131,3 +131,16 @@ def test_bad_input_says_what_is_needed(model, rows):
     other_rows = [{"sqft": row["sqft"], "rent": row["price"] / 200} for row in rows]
     with pytest.raises(InvalidOption, match=r"'price' and the other 'rent'"):
         model.evaluate(rows, against=glr_model.fit(other_rows, target="rent", feature_map="linear"))
+
+
+def test_rows_that_a_fit_would_set_aside_are_not_scored():
+    def register(seed):
+        sales = [row | {"parcel_id": f"P{seed}-{at}"} for at, row in enumerate(as_rows(made_up_sales(300, seed)))]
+        return sales + sales[:4]
+
+    model = glr_model.fit(register(0), target="price")
+    for options in ({}, {"as_of": "2025-01-01"}):
+        evaluation = model.evaluate(register(1), **options)
+        assert evaluation["metrics"]["n"] == 300
+        assert evaluation["excluded"] == model.card["excluded"]
+        assert "training_rows" in warnings(model.evaluate(register(0)[:300], **options))

@@ -1,0 +1,119 @@
+"""Contributions, gathered into a few groups of features that move together.
+
+Features that are about one thing, by their types or names, start a group under that title. Each of the others, the
+most important first, joins the group of the feature that it follows most closely in the sales, or starts its own.
+"""
+
+import numpy as np
+
+from ..data.features import Schema
+from ..data.sales import Inputs, Sales
+from ..frozen import Floats, Integers
+from ..results import Reason
+from .attribution import Attribution, Parts
+from .topics import PLACE, topic
+
+OTHER = "Other features"
+_MOST_GROUPS = 7
+_MOST_COMPARED = 60
+_SAMPLED = 1000
+# The share of one feature's variance that the other must explain. Nearly everything about a house goes somewhat
+# with its place, so that takes more.
+_TOGETHER, _TOGETHER_WITH_PLACE = 0.45, 0.65
+
+Groups = dict[str, str]  # each part's group
+
+
+def learn_groups(schema: Schema, attribution: Attribution, sales: Sales | None) -> Groups:
+    """Without `sales`, by types and names alone."""
+    parts, ranked = attribution.parts, list(attribution.importance)
+    features = zip([*parts.of_numbers, *parts.of_codes], schema.numeric + schema.categorical, strict=True)
+    titled = {parts.names[part]: title for part, feature in features if (title := topic(feature, schema))}
+    compared = ranked[:_MOST_COMPARED] if sales is not None and len(titled) < len(ranked) else []
+    ties = _ties(schema, parts, compared, sales) if sales is not None and compared else {}
+    groups = dict(titled)
+    for name in (name for name in ranked if name not in titled):
+        margins = {
+            other: ties.get((name, other), 0.0) - (_TOGETHER_WITH_PLACE if group == PLACE else _TOGETHER)
+            for other, group in groups.items()
+            if other in compared
+        }
+        closest = max(margins, key=margins.__getitem__, default=name)
+        if margins.get(closest, 0.0) > 0:
+            groups[name] = groups[closest]
+        else:
+            groups[name] = name if len(set(groups.values())) < _MOST_GROUPS else OTHER
+    followed = {group for name, group in groups.items() if name != group and groups.get(group) == group}
+    return {name: f"{group} and related" if group in followed else group for name, group in groups.items()}
+
+
+def totals(groups: Groups, contributions: dict[str, Floats]) -> dict[str, Floats]:
+    """`reasons` as columns, for a table."""
+    found: dict[str, Floats] = {}
+    for name, amounts in contributions.items():
+        title = groups.get(name, name)
+        found[title] = found.get(title, 0.0) + np.nan_to_num(amounts)
+    return found
+
+
+def reasons(groups: Groups, contributions: dict[str, Floats]) -> list[list[Reason]]:
+    """For each row, the largest first. A contribution of NaN is none."""
+    rows = []
+    for amounts in np.transpose([*contributions.values()]).tolist():
+        found: dict[str, Reason] = {}
+        for name, amount in zip(contributions, amounts, strict=True):
+            if amount == amount:
+                title = groups.get(name, name)
+                reason = found.setdefault(title, {"name": title, "features": [], "amount": 0.0})
+                reason["features"].append(name)
+                reason["amount"] += amount
+        rows.append(sorted(found.values(), key=lambda reason: -abs(reason["amount"])))
+    return rows
+
+
+@np.errstate(all="ignore")
+def _ties(schema: Schema, parts: Parts, names: list[str], sales: Sales) -> dict[tuple[str, str], float]:
+    """How much of one part another explains: how alike in it the sales are that are neighbours in the other."""
+    some = sales.some(_SAMPLED)
+    # In order of their hashes, so that sales which tie in a feature are neighbours by chance alone.
+    inputs = sales.inputs.take(some[np.argsort(sales.fingerprints[some])])
+    values = [_values(schema, parts, parts.names.index(name), inputs) for name in names]
+    neighbours = np.array([_neighbours(each) for each in values])
+    explained = np.array([_agreement(each, neighbours) for each in values])
+    # Pairs cannot show that a basement and the floors above it make up the living area; partial correlations do.
+    summed = [at for at, each in enumerate(values) if each.dtype.kind == "f" and len(each) == 1]
+    summed = [at for at in summed if names[at] != schema.sale_date and values[at].std() > 0]
+    if len(summed) > 2 and len(inputs) > 10 * len(summed):
+        precision = np.linalg.inv(np.corrcoef([values[at][0] for at in summed]) + 1e-4 * np.eye(len(summed)))
+        partial = precision**2 / np.outer(precision.diagonal(), precision.diagonal())
+        explained[np.ix_(summed, summed)] = np.fmax(explained[np.ix_(summed, summed)], partial)
+    # Among few sales, much agrees by luck.
+    explained = np.nan_to_num(np.fmax(explained, explained.T)) - 1 / np.sqrt(len(inputs))
+    return {(one, other): explained[i, j] for i, one in enumerate(names) for j, other in enumerate(names)}
+
+
+def _values(schema: Schema, parts: Parts, part: int, inputs: Inputs) -> Floats | Integers:
+    """A row of codes, a row of numbers, or the two of a place."""
+    if part in parts.of_codes:
+        return inputs.codes[parts.of_codes == part]
+    slots = np.flatnonzero(parts.of_numbers == part)
+    medians = np.array([[schema.numeric[slot].median] for slot in slots])
+    return np.nan_to_num(inputs.numbers[slots] - medians)
+
+
+def _neighbours(values: Floats | Integers) -> Integers:
+    """For each sale, another that is next to it."""
+    if len(values) == 2:
+        squares = sum(np.square(axis[:, None] - axis) for axis in values)
+        return np.argmin(squares + np.diag(np.full(values.shape[1], np.inf)), axis=1)
+    order = np.argsort(values[0], kind="stable")
+    return np.roll(order, 1)[np.argsort(order)]
+
+
+def _agreement(values: Floats | Integers, neighbours: Integers) -> Floats:
+    """Per row of `neighbours`: 0 if they are as unlike in `values` as any two sales, and 1 if they are the same."""
+    if values.dtype.kind != "f":
+        chance = np.square(np.unique(values, return_counts=True)[1] / values.size).sum()
+        return 1 - (values[0] != values[0, neighbours]).mean(axis=1) / (1 - chance)
+    ranks = np.array([np.sort(axis).searchsorted(axis) for axis in values])
+    return 1 - np.square(ranks[:, None] - ranks[:, neighbours]).mean(axis=(0, 2)) / (2 * ranks.var(axis=1).mean())
