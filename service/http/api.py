@@ -1,5 +1,6 @@
 """The FastAPI application: every call but POST /predict, which it only documents."""
 
+import asyncio
 import mimetypes
 from functools import cache
 from typing import NoReturn
@@ -14,6 +15,7 @@ from starlette.routing import Route
 from glr_model.errors import InvalidOption, quoted
 
 from ..problems import problem
+from ..replies import JSON, to_json
 from . import model_routes, page_routes, status_routes, table_routes
 from .access import PUBLIC_PATHS
 from .bodies import refuse_query
@@ -46,7 +48,13 @@ def create_api(runtime: Runtime) -> FastAPI:
     app.state.runtime = runtime
     for router in ROUTERS:
         app.include_router(router)
-    app.openapi = cache(lambda: document(app))  # type: ignore[method-assign]
+    # Ahead of FastAPI's own route, which would encode the document on the event loop for each caller, key or none.
+    writing = cache(lambda: asyncio.create_task(asyncio.to_thread(lambda: to_json(document(app)))))
+
+    async def openapi(request: Request) -> Response:
+        return Response(await asyncio.shield(writing()), media_type=JSON)
+
+    app.router.routes.insert(0, Route("/openapi.json", openapi))
     return app
 
 

@@ -35,6 +35,7 @@ class BoundedProtocol(HttpToolsProtocol):
         self.app_state = {"send_json": self._send_json}
         self._answering: RequestResponseCycle | None = None
         self._is_receiving = self._is_refused = False
+        self._body_bytes = 0
         self._head_bytes = 0  # since the last byte of a body, so a chunked body's trailers count too
         self._waited, self._received, self._unsent = 0.0, 0, 0
 
@@ -62,7 +63,7 @@ class BoundedProtocol(HttpToolsProtocol):
         while unparsed and not self.pipeline:
             if not self._is_receiving:
                 self._is_receiving, self._waited = True, 0
-            piece = unparsed[: min(_PARSED_AT_ONCE, most - self._head_bytes)]
+            piece = unparsed[: self._rest_of_body() or min(_PARSED_AT_ONCE, most - self._head_bytes)]
             del unparsed[: len(piece)]
             self._head_bytes += len(piece)
             try:
@@ -75,6 +76,10 @@ class BoundedProtocol(HttpToolsProtocol):
                 self._refuse(HeadersTooLarge(f"The URL and headers pass GLR_MAX_HEADER_BYTES, which is {most:,}."))
         if unparsed:
             self.flow.pause_reading()
+
+    def _rest_of_body(self) -> int:
+        """0 unless a body of known length has begun."""
+        return self._body_bytes and max(0, int(dict(self.headers).get(b"content-length", 0)) - self._body_bytes)
 
     def _should_upgrade(self) -> bool:
         """True keeps uvicorn from starting on a request whose body the parser is going to skip."""
@@ -89,11 +94,11 @@ class BoundedProtocol(HttpToolsProtocol):
         return b"\r\n".join([start, *(b"%s:%s" % each for each in self.headers if each[0] != b"upgrade"), b"\r\n"])
 
     def on_body(self, body: bytes) -> None:
-        self._head_bytes = 0
+        self._head_bytes, self._body_bytes = 0, self._body_bytes + len(body)
         super().on_body(body)
 
     def on_message_complete(self) -> None:
-        self._head_bytes, self._is_receiving = 0, False
+        self._head_bytes, self._body_bytes, self._is_receiving = 0, 0, False
         if self.cycle:
             self.cycle.more_body = False
             self.cycle.message_event.set()

@@ -69,8 +69,9 @@ def stalled_uploads(server, share=1):
     part = b'--b\r\nContent-Disposition: form-data; name="file"; filename="f"\r\n\r\n' + b"1" * int(20 * MIB * share)
     head = f"POST /fit HTTP/1.1\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: {len(part) + 1}"
     with ExitStack() as stack:
-        connections = [stack.enter_context(connect(server)) for _ in range(80)]
-        for connection in connections:
+        connections = []
+        for _ in range(80):
+            connections.append(connection := stack.enter_context(connect(server)))
             connection.sendall(f"{head}\r\n\r\n".encode())
             connection.sendall(part)
         return set(map(status_on, connections))
