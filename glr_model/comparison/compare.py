@@ -43,14 +43,13 @@ def compare(
 
     candidates = [_candidate(each, result, training, plan, test) for each, result in zip(maps, results, strict=True)]
     errors = {index: outcome.errors for index, outcome in outcomes.items()}
-    contenders = test.contenders(errors)
     best = test.best(errors, {index: outcome.n_weights for index, outcome in outcomes.items()})
     winner, baseline_mse = candidates[best], test.mean(test.baseline)
-    for index in outcomes:
-        close = test.is_close(errors[index], errors[best], lowest=errors[contenders[0]])
-        candidates[index]["verdict"] = "too_close" if close else reasons.fault(candidates[index], winner, candidates)
-    winner["verdict"] = "best"
-    if test.is_worse(test.baseline, errors[contenders[0]]):
+    lowest = min(errors.values(), key=test.mean)
+    reasons.judge(
+        candidates, best, {index: test.is_close(each, errors[best], lowest) for index, each in errors.items()}
+    )
+    if test.is_worse(test.baseline, lowest):
         reason, advice = reasons.reason(candidates, winner, baseline_mse), more_sales(winner)
     else:
         reason = reasons.no_signal(winner, training.schema.target.name, baseline_mse)

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..errors import InvalidOption, quoted
+from .reasons import kind_of
 from .results import Candidate, Comparison
 
 FORMATS = ("png", "svg", "pdf")
@@ -48,10 +49,7 @@ def _draw_errors(axes: Axes, comparison: Comparison) -> None:
     figures = {name: np.array([dict(each)[name] for each in fitted], dtype=float) for name in (*_LINES, "held_out_se")}
     places, held_out, baseline = np.arange(len(fitted)), figures["held_out_mse"], comparison["baseline_mse"]
     # A line joins only maps of one kind: between a polynomial and `auto` there is nothing.
-    kinds = [
-        each["feature_map"]["kind"].replace("linear", "polynomial").replace("quadratic", "polynomial")
-        for each in fitted
-    ]
+    kinds = list(map(kind_of, fitted))
     breaks = [place for place in places[1:] if kinds[place] != kinds[place - 1]]
     top = max(min(held_out.max(), _HEADROOM * baseline), baseline, held_out.min()) or 1.0
     for name, (text, colour, style) in _LINES.items():

@@ -1,12 +1,16 @@
 """Saying which candidate to use, and why, in words."""
 
 import math
+from collections.abc import Sequence
 from typing import Literal
 
 from ..errors import quoted
+from ..frozen import Mask
 from ..options import AutoMap, NamedMap, PolynomialMap, ProjectionsMap, SplineMap
 from .results import Candidate, Judgement
 
+_Error = Literal["train_mse", "held_out_mse"]
+_ERRORS: tuple[_Error, ...] = ("train_mse", "held_out_mse")
 _PHRASES: dict[Judgement, str] = {
     "too_simple": "too simple to follow the data",
     "too_complex": "too complex (fitting noise in the training sales)",
@@ -26,16 +30,40 @@ def label(feature_map: NamedMap | AutoMap) -> str:
     return feature_map.kind
 
 
-def fault(candidate: Candidate, best: Candidate, candidates: list[Candidate]) -> Judgement:
-    """Of one that loses: too simple if most of its deficit shows even on the sales that it was fitted on.
+def close_run(close: Sequence[bool] | Mask, middle: int) -> range:
+    """The unbroken run of close places around `middle`. All before it are too simple, and all after too complex."""
+    others = [place for place, is_close in enumerate(close) if not is_close and place != middle]
+    start = max((place + 1 for place in others if place < middle), default=0)
+    return range(start, min((place for place in others if place > middle), default=len(close)))
 
-    But not if it is past the turn of its own kind's curve, fitting more closely than their best and predicting worse.
+
+def judge(candidates: list[Candidate], best: int, close: dict[int, bool]) -> None:
+    """Gives a verdict to each of those in `close`, which says whether it is too close to the best to call.
+
+    Among maps that differ only in size, the verdicts run in order, outwards from the best of them. If even that one
+    loses, it is too simple when most of its deficit shows on the sales that it was fitted on.
     """
-    kin = [each for each in candidates if "error" not in each and _kind(each) == _kind(candidate)]
-    turn = min(kin, key=lambda each: each["held_out_mse"] or 0.0)
-    past_the_turn = _excess(candidate, turn, "train_mse") < 0 < _excess(candidate, turn, "held_out_mse")
-    underfits = _excess(candidate, best, "train_mse") > _excess(candidate, best, "held_out_mse") / 2
-    return "too_simple" if underfits and not past_the_turn else "too_complex"
+    kinds: dict[str, list[int]] = {}
+    for index in sorted(close, key=lambda index: candidates[index]["n_weights"] or 0):
+        kinds.setdefault(kind_of(candidates[index]), []).append(index)
+    for kin in kinds.values():
+        turn = best if best in kin else min(kin, key=lambda index: candidates[index]["held_out_mse"] or 0.0)
+        train, held_out = (_excess(candidates[turn], candidates[best], each) for each in _ERRORS)
+        middle: Judgement = "too_close" if close[turn] else "too_simple" if train > held_out / 2 else "too_complex"
+        run = close_run([close[index] and close[turn] for index in kin], kin.index(turn))
+        for place, index in enumerate(kin):
+            candidates[index]["verdict"] = (
+                middle if place in run else "too_simple" if place < run.start else "too_complex"
+            )
+    candidates[best]["verdict"] = "best"
+
+
+def kind_of(candidate: Candidate) -> str:
+    """Equal for maps that differ only in a degree or a count."""
+    options = candidate["feature_map"]
+    if options["kind"] in ("linear", "quadratic", "polynomial") and options.get("degree") != "auto":
+        return "polynomial" + " with interactions" * options.get("interactions", False)
+    return repr({name: value for name, value in options.items() if name == "degree" or not isinstance(value, int)})
 
 
 def reason(candidates: list[Candidate], best: Candidate, baseline_mse: float) -> str:
@@ -63,12 +91,7 @@ def no_signal(best: Candidate, target: str, baseline_mse: float) -> str:
     return f"{sentence}."
 
 
-def _kind(candidate: Candidate) -> str:
-    kind = candidate["feature_map"]["kind"]
-    return "polynomial" if kind in ("linear", "quadratic") else kind
-
-
-def _excess(candidate: Candidate, other: Candidate, figure: Literal["train_mse", "held_out_mse"]) -> float:
+def _excess(candidate: Candidate, other: Candidate, figure: _Error) -> float:
     return (candidate[figure] or 0.0) - (other[figure] or 0.0)
 
 

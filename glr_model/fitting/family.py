@@ -36,16 +36,17 @@ class Family:
     ) -> None:
         self.maps, self._plan, self._log_target = maps, plan, log_target
         self._sales = training.sales.on_scale(log_target)
-        design = Design.learn(training.schema, self._sales, max(maps, key=degree_of), options, limits)
+        design = Design.learn(training, max(maps, key=degree_of), options, limits)
         self.subsets = Subsets(design, self._sales, plan.cell, plan.bundles)
-        self.solver = AllDegrees(design, list(map(degree_of, maps)), self.subsets.summary(plan.everything))
+        self.solver = AllDegrees(design, list(map(degree_of, maps)))
         self.ridges = [0.0 if options.ridge == "auto" else options.ridge or 0.0] * len(maps)
-        self.resamples = int(np.clip(_RESAMPLING_EFFORT / (design.width + 1) ** 3, 2, CELLS))
+        self.resamples = int(np.clip(_RESAMPLING_EFFORT / (design.n_factorised + 1) ** 3, 2, CELLS))
         levels = sum(len(feature.levels) for feature in training.schema.categorical)
         self.n_weights = [options.intercept + member.numeric_width + levels for member in self.solver.members]
 
     def refit(self, trains: list[Cells]) -> Estimates:
-        weights = Weights.join([self.solver.fit(self.subsets.summary(cells), self.ridges) for cells in trains])
+        values = [self.solver.fit(self.subsets.summary(cells), self.ridges) for cells in trains]
+        weights = Weights(self.solver.design, np.vstack(values))
 
         def fitted(sales: Sales) -> Floats:
             return weights(sales).reshape(len(trains), len(self.maps), len(sales))

@@ -86,6 +86,18 @@ class Plan:
         cells = range(int(cell.max()) + 1)
         return cls(sales, cell, [Fold((*cells[:test], *cells[test + 1 :]), (test,)) for test in range(count)])
 
+    @classmethod
+    def few(cls, sales: Sales, size: int, seed: int) -> "Plan":
+        """One fold, which trains on `size` sales and tests on all that share no unit with them.
+
+        They are drawn by their rows in the table, so setting another row aside leaves the draw as it was.
+        """
+        places = np.argsort(np.random.default_rng(seed).permutation(sales.row.max() + 1))
+        drawn = np.argsort(places[sales.row])[:size]
+        cell = 1 + np.isin(sales.unit, sales.unit[drawn])
+        cell[drawn] = 0
+        return cls(sales, cell, [Fold((0,), (1,))])
+
     @cached_property
     def bundles(self) -> list[Cells]:
         """Sets of cells that most refits hold whole."""
@@ -102,9 +114,7 @@ class Plan:
 
     def chosen(self, cells: Cells) -> Mask:
         """Over all the cells."""
-        chosen = np.zeros(len(self.everything), dtype=bool)
-        chosen[list(cells)] = True
-        return chosen
+        return np.bincount(cells, minlength=len(self.everything)) > 0
 
     def rows(self, cells: Cells) -> Integers:
         return np.flatnonzero(self.chosen(cells)[self.cell])

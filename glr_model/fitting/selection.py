@@ -43,10 +43,8 @@ class PairedTest:
         mean, to_beat = self.mean(errors), self.mean(best)
         return mean <= to_beat or (mean <= 2 * to_beat + self._rounding and not self.is_worse(errors, lowest))
 
-    def contenders(self, errors: dict[int, Floats]) -> list[int]:
-        """Those that are no worse than the lowest, from the lowest up."""
-        ranked = sorted(errors, key=lambda index: self.mean(errors[index]))
-        return [index for index in ranked if not self.is_worse(errors[index], errors[ranked[0]])]
-
     def best(self, errors: dict[int, Floats], n_weights: dict[int, int]) -> int:
-        return min(self.contenders(errors), key=n_weights.__getitem__)
+        """The one with fewest weights among those that are no worse than the lowest."""
+        ranked = sorted(errors, key=lambda index: self.mean(errors[index]))
+        contenders = [index for index in ranked if not self.is_worse(errors[index], errors[ranked[0]])]
+        return min(contenders, key=n_weights.__getitem__)

@@ -1,8 +1,9 @@
 """Least squares for every degree of a polynomial at once.
 
 A lower degree's columns are a prefix of a higher one's. With the highest degree's R from QR, the solution for the
-first k columns is R⁻¹[:, :k] · (Qᵀy)[:k], so one running sum gives them all. Wherever that might differ from
-what `solve` gives (a penalty, no intercept, columns that depend on each other), `solve` is called instead.
+first k columns is R⁻¹[:, :k] · (Qᵀy)[:k], so one running sum gives them all. A column that earlier ones make up frees a
+direction for every degree that has it, so one more QR finds each degree's least penalty. Wherever that might differ
+from what `solve` gives by more than rounding (a ridge, no intercept, a rank in doubt), `solve` is called instead.
 """
 
 from dataclasses import replace
@@ -10,58 +11,66 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import lapack
 
-from ..frozen import Floats, Integers, Mask
+from ..frozen import Floats, Integers
 from ..terms import Polynomial
 from .design import Design
 from .factorisation import RANK_TOLERANCE, triangle
-from .least_squares import solve
+from .least_squares import eliminate, solve
 from .summary import Summary, without_blanks
 from .weights import Weights
 
+# A unit-sized column that is this close to the earlier ones is tried as their combination.
+_SMALL_PIVOT = 1e-10
+
 
 class AllDegrees:
-    """The members of `design` with these `degrees`. A map that is no polynomial has itself as its one member."""
+    """The members of `design` with these rising `degrees`. A map that is no polynomial is its own one member."""
 
-    def __init__(self, design: Design, degrees: list[int], whole: Summary) -> None:
+    def __init__(self, design: Design, degrees: list[int]) -> None:
         self.design = design
         self.members = [_lowered(design, degree) for degree in degrees]
         expansion = design.terms[0].width if design.terms else 0
-        self._widths = np.array([member.terms[0].width if member.terms else 0 for member in self.members])
-        self.columns = [np.r_[:width, expansion : design.width + 1] for width in self._widths]
-        shared = np.arange(expansion, design.numeric_width)
-        self._needed = _independent(without_blanks(design, whole), np.r_[shared, :expansion])
-        # How many of the needed numeric columns each member has.
-        self._lengths = ((self._needed >= expansion) | (self._needed < self._widths[:, None])).sum(axis=1)
+        self.columns = [
+            np.r_[: each.width - design.width + expansion, expansion : design.width + 1] for each in self.members
+        ]
+        # The columns that every member has go first.
+        self._order = np.r_[expansion : design.width, :expansion]
+        self._widths = np.array([member.width for member in self.members])
 
-    def fit(self, summary: Summary, ridges: list[float]) -> Weights:
-        summary = without_blanks(self.design, summary)
-        dense, solved = np.zeros((len(self.members), self.design.width)), np.zeros(len(self.members), dtype=bool)
-        if self.design.intercept and not any(ridges):
-            order, weights, solved = self._all_at_once(summary)
-            dense[np.ix_(solved, order)] = weights
-        intercepts = summary.means[-1] - dense @ summary.means[:-1]
-        for index in np.flatnonzero(~solved):
+    def fit(self, summary: Summary, ridges: list[float]) -> Floats:
+        """Each member's `Weights.values`, in the columns of `design`."""
+        design, summary = self.design, without_blanks(self.design, summary)
+        together = np.empty((0, design.width + design.n_effects))
+        # Far past as many columns as rows, `solve` is the cheaper.
+        narrow = 0 < design.width <= 3 * (len(summary.root) + len(summary.groups))
+        if design.intercept and narrow and len(self.members) > 1 and not any(ridges):
+            together = self._together(summary)
+        values = np.zeros((len(self.members), together.shape[1]))
+        values[: len(together)] = together
+        for index in range(len(together), len(values)):
             columns = self.columns[index]
             solution = solve(self.members[index], summary.of_columns(columns), ridges[index])
-            dense[index, columns[:-1]], intercepts[index] = solution.dense, solution.intercepts
-        return Weights.of(self.design, summary, dense, intercepts)
+            values[index, np.r_[columns[:-1], design.width : values.shape[1]]] = solution.weights.values
+        return values
 
-    def _all_at_once(self, summary: Summary) -> tuple[Integers, Floats, Mask]:
-        """Some columns, the weights on them of the members that this solves, and which members those are."""
-        # One level of each category is implied by the others, and a level with no rows has no weight.
-        levels = [span.start + np.flatnonzero(summary.centre[span])[1:] for span in self.design.indicators.values()]
-        order = np.concatenate([*levels, self._needed])
-        lengths = self._lengths + len(order) - len(self._needed)
+    def _together(self, summary: Summary) -> Floats:
+        """For as many of the first members as are in no doubt."""
+        design, order, levels = self.design, self._order, eliminate(self.design, summary, 0.0)
         sizes = summary.sizes[order] * np.sqrt(summary.total)
-        reduced = triangle(np.asfortranarray(summary.root[:, np.append(order, -1)] / np.append(sizes, 1.0)))
-        pivots = np.abs(reduced.diagonal()[: len(order)])
-        count = int(np.argmin(np.append(pivots > RANK_TOLERANCE, False)))
-        inverse = lapack.dtrtri(reduced[:count, :count])[0] if count else np.empty((0, 0))
-        # As in `solve`: the Frobenius norm of the inverse bounds the smallest singular value from below.
-        sound = np.count_nonzero(np.square(inverse * RANK_TOLERANCE).sum(axis=0).cumsum() < 1)
-        solved = (lengths > 0) & (lengths <= sound)
-        running = (inverse * reduced[:count, -1]).cumsum(axis=1)
-        return order[:count], running[:, lengths[solved] - 1].T / sizes[:count], solved
+        stacked = np.vstack([summary.root, levels.equations]).T[np.append(order, -1)]
+        stacked[:-1] /= sizes[:, None]
+        solutions, null, freed = _prefixes(stacked.T, self._widths)
+        dense, null = ((each / sizes)[:, np.argsort(order)] for each in (solutions, null))
+        if len(null) and len(dense):
+            moves, penalty = np.vstack([null, dense]), levels.penalty
+            penalties = np.hstack([moves * summary.deviations, moves @ penalty[:, :-1].T])
+            penalties[len(null) :, design.width :] -= penalty[:, -1]
+            upper = triangle(penalties.T)[: len(null)]
+            usable = freed[:, None] < self._widths[: len(dense)]
+            dense -= lapack.dtrtrs(upper[:, : len(null)], upper[:, len(null) :] * usable)[0].T @ null
+        dense[:, summary.empty] = 0
+        effects = levels.effects(np.column_stack([-dense, np.ones(len(dense))]))
+        return Weights.of(design, summary, dense, effects).values
 
 
 def _lowered(design: Design, degree: int) -> Design:
@@ -70,21 +79,42 @@ def _lowered(design: Design, degree: int) -> Design:
     return design
 
 
-def _independent(whole: Summary, columns: Integers) -> Integers:
-    """Those of `columns` that the earlier ones and a constant do not make up, over the whole table.
+def _prefixes(stacked: Floats, widths: Integers) -> tuple[Floats, Floats, Integers]:
+    """For [A | y], a solution on each of the first `widths` columns, up to the first whose rank is in doubt.
 
-    The rest, such as the square of a yes/no number, can change no estimate of any row in it.
+    Also the directions that change no fitted value, each with its last column.
     """
-    between = (whole.means - whole.centre[:, None]) * np.sqrt(whole.counts)
-    spread = np.hstack([whole.root.T, between])[columns] / (whole.sizes[columns, None] * np.sqrt(whole.total))
-    vectors = triangle(spread.T).T if len(columns) else spread
-    kept: list[int] = []
-    for column, vector in zip(columns.tolist(), vectors, strict=True):
-        basis = vectors[: len(kept)]
-        # Gram–Schmidt needs a second round to be orthogonal to rounding.
-        for _ in range(2):
-            vector = vector - (basis @ vector) @ basis
-        if (length := np.linalg.norm(vector)) > RANK_TOLERANCE / 10:
-            vectors[len(kept)] = vector / length
-            kept.append(column)
-    return np.array(kept, dtype=np.intp)
+    width = stacked.shape[1] - 1
+    upper, order, inverse = _independent_first(stacked)
+    kept, freed, rotated = order[: len(inverse)], order[len(inverse) : -1], upper[:, len(inverse) : -1]
+    is_earlier = np.arange(len(upper))[:, None] < kept.searchsorted(freed)
+    null = np.zeros((len(freed), width))
+    null[:, kept], null[np.arange(len(freed)), freed] = -(inverse @ (rotated * is_earlier)[: len(kept)]).T, 1
+    left_over = np.linalg.norm(rotated * ~is_earlier, axis=0) / np.linalg.norm(null, axis=1)
+    sure = freed[left_over > RANK_TOLERANCE].min(initial=width)
+    solutions = np.zeros((np.count_nonzero(widths <= sure), width))
+    solutions[:, kept] = (upper[: len(kept), -1] * (kept < widths[: len(solutions), None])) @ inverse.T
+    rising = np.argsort(freed)[: np.count_nonzero(freed < sure)]
+    return solutions, null[rising], freed[rising]
+
+
+def _independent_first(stacked: Floats) -> tuple[Floats, Integers, Floats]:
+    """R of [A | y], with the columns that earlier ones seem to make up moved behind the independent ones.
+
+    Also that order of the columns, and the inverse of the independent ones' triangle.
+    """
+    # This QR loses a row to each dependent column, so it can only find them. Empty ones need no finding.
+    order = np.append(np.argsort(~stacked[:, :-1].any(axis=0), kind="stable"), stacked.shape[1] - 1)
+    upper = triangle(stacked[:, order])
+    kept = np.flatnonzero(np.abs(upper[:, :-1].diagonal()) > _SMALL_PIVOT)
+    while True:
+        if (start := np.count_nonzero(kept == np.arange(len(kept)))) < len(kept):
+            moved = np.concatenate([kept, np.delete(np.arange(len(order)), kept)])
+            upper, order = upper[:, moved], order[moved]
+            upper[start:, start:] = triangle(upper[start:, start:])
+        inverse = lapack.dtrtri(upper[: len(kept), : len(kept)])[0] if len(kept) else np.empty((0, 0))
+        # A large pivot does not rule out a dependence, but a small column of the inverse does.
+        unsound = np.flatnonzero(~(np.einsum("ij,ij->j", inverse, inverse) < RANK_TOLERANCE**-2))
+        if not len(unsound):
+            return upper, order, inverse
+        kept = np.delete(np.arange(len(kept)), unsound[0])

@@ -11,7 +11,8 @@ RANK_TOLERANCE = 1e-12
 
 def triangle(matrix: Floats) -> Floats:
     """R of the QR decomposition, so RᵀR = matrixᵀmatrix. Overwrites `matrix`."""
-    size = min(matrix.shape)
+    if not (size := min(matrix.shape)):
+        return matrix[:0]
     return np.triu(lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0][:size])
 
 
@@ -46,6 +47,8 @@ def _sound_inverse(upper: Floats, tolerance: float) -> Floats | None:
 
 def _by_pivoting(matrix: Floats, target: Floats, tolerance: float) -> tuple[Floats, Floats, Floats] | None:
     """Several times quicker than the SVD, where some columns plainly make up the rest. None if the rank is in doubt."""
+    if not len(matrix):
+        return None
     rotated, upper, order = qr_multiply(matrix, target, pivoting=True)
     rank, width = np.count_nonzero(np.abs(upper.diagonal()) > tolerance), len(order)
     inverse = _sound_inverse(upper[:rank, :rank], tolerance)

@@ -1,12 +1,12 @@
 """The weights that minimise the squared error.
 
-With a group's intercept written μ + u, and b the weights of the dense columns x, the objective is
+With μ the intercept, u the effects of the eliminated levels, and b the weights of the dense columns x, it is
 
-    Σ weight · (y − μ − u[group] − xᵀb)²  +  λ · (Σ var(xⱼ) · bⱼ²  +  Σ var(1[group = k]) · uₖ²)
+    Σ weight · (y − μ − Σ u[level] − xᵀb)²  +  λ · (Σ var(xⱼ) · bⱼ²  +  Σ var(1[level = k]) · uₖ²)
 
-Given b, the best μ and u have closed forms. That leaves a problem in b alone, whose size depends on neither the
-rows nor the groups. Where it has many solutions, the one with the least penalty is taken. With fewer rows than
-columns, that one is a combination of the rows, so no square matrix of the columns is ever formed.
+Eliminating μ and u leaves a problem in b alone, whose size depends on neither the rows nor the levels. Where it has
+many solutions, the one with the least penalty is taken. With fewer rows than columns, that one is a combination of
+the rows, so no square matrix of the columns is ever formed.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,9 @@ from functools import cached_property
 import numpy as np
 
 from ..frozen import Floats
+from .crossed import Crossed
 from .design import Design
+from .elimination import Elimination, OneCategory
 from .factorisation import RANK_TOLERANCE, least_squares, orthonormal
 from .summary import Summary, without_blanks
 from .weights import Weights
@@ -23,52 +25,36 @@ from .weights import Weights
 
 @dataclass(frozen=True)
 class Solution:
-    """Arrays over groups follow `summary.groups`."""
-
     design: Design
     summary: Summary
     ridge: float
+    levels: Elimination
     dense: Floats  # (q,) b
     factor: Floats  # (q, rank): within `informed`, the covariance of b is σ² · factor · factorᵀ
     informed: Floats | None  # (q, rank): the orthonormal directions of standardised b that the data see, if not all
-    # A group's intercept is anchors[-1] − bᵀanchors[:-1], plus errors that are independent of b: one of its
-    # own, with variance σ² · own_variance, and one shared through μ, which is σ · shared_error · N(0, 1).
-    anchors: Floats  # (q + 1, g)
-    own_variance: Floats  # (g,)
-    shared_error: Floats  # (g,)
-
-    @cached_property
-    def intercepts(self) -> Floats:
-        return self.anchors[-1] - self.dense @ self.anchors[:-1]
 
     @cached_property
     def weights(self) -> Weights:
-        return Weights.of(self.design, self.summary, self.dense[None], self.intercepts[None])
+        effects = self.levels.effects(np.append(-self.dense, 1.0)[None])
+        return Weights.of(self.design, self.summary, self.dense[None], effects)
 
 
 def solve(design: Design, summary: Summary, ridge: float = 0.0) -> Solution:
     summary = without_blanks(design, summary)
-    counts, means, total = summary.counts, summary.means, summary.total
-    group_variances = counts / total * (1 - counts / counts.sum())
-
-    # The penalty pulls each group's intercept this share of the way towards the common one.
-    stiffness = ridge * group_variances
-    pull = stiffness / (counts + stiffness)
-    pulled = counts * pull
-    anchors, shared_error = means, np.zeros(len(counts))
-    equations = [summary.root, _conventions(design, summary) * np.sqrt(total)]
-    if pulled.sum() > 0:
-        between = _centred(means, pulled)
-        equations.append((between * np.sqrt(pulled)).T)
-        anchors, shared_error = means - between * pull, pull / np.sqrt(pulled.sum())
+    levels, scale = eliminate(design, summary, ridge), np.sqrt(summary.total)
+    equations = [summary.root, levels.equations, scale * _conventions(design, summary)]
     if not design.intercept:
-        equations.append(np.sqrt(total) * level_of(design, summary)[None])
-
+        equations.append(scale * level_of(design, summary)[None])
     dense, factor, informed = _penalised(np.vstack(equations), summary, ridge)
     if informed is not None and not ridge:
-        effects = (_centred(means, group_variances) * np.sqrt(group_variances)).T
-        dense = _least_penalty(dense, informed, summary.deviations, effects)
-    return Solution(design, summary, ridge, dense, factor, informed, anchors, 1 / (counts + stiffness), shared_error)
+        dense = _least_penalty(dense, informed, summary.deviations, levels.penalty)
+    # Even rounding is too much weight for a column that may be huge elsewhere.
+    dense[summary.empty] = 0
+    return Solution(design, summary, ridge, levels, dense, factor, informed)
+
+
+def eliminate(design: Design, summary: Summary, ridge: float) -> Elimination:
+    return (OneCategory if design.combinations is None else Crossed)(design, summary, ridge)
 
 
 def level_of(design: Design, summary: Summary) -> Floats:
@@ -78,20 +64,15 @@ def level_of(design: Design, summary: Summary) -> Floats:
     return centre
 
 
-def _centred(means: Floats, weights: Floats) -> Floats:
-    return means - (means @ weights / (weights.sum() or 1.0))[:, None]
-
-
 def _conventions(design: Design, summary: Summary) -> Floats:
     """Equations that settle what no data could: an empty level's weight, and a shift of a whole category.
 
     The least penalty satisfies them anyway. Stating them gives the usual case full rank, which is quicker.
     """
-    used = summary.centre[:-1] > 0
-    unused = np.flatnonzero(~used[design.numeric_width :]) + design.numeric_width
+    unused = np.flatnonzero(summary.empty[design.numeric_width :]) + design.numeric_width
     rows = np.zeros((len(design.indicators) + len(unused), design.width + 1))
     for row, span in zip(rows, design.indicators.values(), strict=False):
-        row[span] = np.square(summary.deviations[span]) * used[span]
+        row[span] = np.square(summary.deviations[span]) * ~summary.empty[span]
     rows[np.arange(len(design.indicators), len(rows)), unused] = 1
     return rows
 
@@ -115,7 +96,7 @@ def _penalised(equations: Floats, summary: Summary, ridge: float) -> tuple[Float
 def _least_penalty(dense: Floats, informed: Floats, deviations: Floats, effects: Floats) -> Floats:
     """Move b, within the directions that change no fitted value, to where the penalty is least.
 
-    The groups' part of the penalty is ‖effects · (−b, 1)‖².
+    The eliminated levels' part of the penalty is ‖effects · (−b, 1)‖².
     """
     standardised = informed @ (dense * deviations @ informed)
     slopes = effects[:, :-1] / deviations

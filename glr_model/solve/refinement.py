@@ -18,10 +18,10 @@ _MOST_VALUES = 4_000_000
 
 
 def corrections(solution: Solution, sales: Sales) -> Weights | None:
-    """What to add to the weights. Only for an unpenalised fit with an intercept and no blank level."""
+    """What to add to the weights. Only for an unpenalised fit with an intercept, no blank and no crossed levels."""
     design, summary = solution.design, solution.summary
     plain = design.intercept and not solution.ridge and not (sales.inputs.codes < 0).any()
-    if not (plain and 0 < len(sales) * design.width <= _MOST_VALUES):
+    if not (plain and design.combinations is None and 0 < len(sales) * design.width <= _MOST_VALUES):
         return None
     group = summary.groups.searchsorted(design.groups(sales.inputs))
     bits = (52 - max(len(sales), design.width).bit_length()) // 2
@@ -31,9 +31,11 @@ def corrections(solution: Solution, sales: Sales) -> Weights | None:
     head, tail = _cut(columns, bits, 1.0)
 
     weights = solution.dense * scales
+    effects = solution.levels.effects(np.append(-solution.dense, 1.0)[None])
+    intercepts = effects[0, summary.groups]
     weights_head, weights_tail = _cut(weights, bits, np.abs(weights).max())
     partial, first_error = _two_sum(sales.target, -(weights_head @ head))
-    residuals, second_error = _two_sum(partial, -solution.intercepts[group])
+    residuals, second_error = _two_sum(partial, -intercepts[group])
     remainder = first_error + second_error - (weights_tail @ head + weights @ tail)
     residuals, remainder = _two_sum(residuals, remainder)
 
@@ -45,7 +47,8 @@ def corrections(solution: Solution, sales: Sales) -> Weights | None:
 
     means = summary.means[:-1]
     dense = solution.factor @ ((by_column - means @ by_group) @ solution.factor)
-    return Weights.of(design, summary, dense[None], (by_group / summary.counts - dense @ means)[None])
+    effects[0, summary.groups] = by_group / summary.counts - dense @ means
+    return Weights.of(design, summary, dense[None], effects)
 
 
 def _cut(values: Floats, bits: int, largest: float) -> tuple[Floats, Floats]:

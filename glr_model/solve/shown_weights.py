@@ -13,7 +13,6 @@ from ..frozen import Floats, Mask
 from ..results import Notice
 from ..terms import Polynomial
 from .least_squares import Solution, level_of
-from .summary import level_shares
 from .weights import Weights
 
 
@@ -26,7 +25,7 @@ def shown_weights(solution: Solution, corrections: Weights | None) -> tuple[Floa
         extra_digits = np.zeros(len(values)) if corrections is None else corrections.in_order()[0]
         conversion = _multiply_out(design.terms[0], values, extra_digits)
     variances = sum(np.square(_moves(solution, errors, conversion)).sum(axis=0) for errors in _errors(solution))
-    variances = _error_variance(solution) * (variances + _group_variances(solution))
+    variances = _error_variance(solution) * (variances + _level_variances(solution))
     std_errors = np.sqrt(np.where(_free(solution, conversion), np.nan, variances))
     if not design.intercept:
         std_errors[0] = np.nan
@@ -35,7 +34,7 @@ def shown_weights(solution: Solution, corrections: Weights | None) -> tuple[Floa
 
 def dependence(solution: Solution) -> list[Notice]:
     """A warning of the columns whose weights mean nothing."""
-    schema, free = solution.design.schema, _free(solution, None)[1:]
+    schema, free = solution.design.schema, (_free(solution, None) | np.isnan(_level_variances(solution)))[1:]
     if not free.any():
         return []
     names = [name for term in solution.design.terms for name in term.names(schema)]
@@ -67,7 +66,8 @@ def _multiply_out(term: Polynomial, values: Floats, extra_digits: Floats) -> csr
 def _moves(solution: Solution, changes: Floats, conversion: csr_array | None) -> Floats:
     """How each shown weight (a column) moves with each of these changes to b (a row)."""
     design = replace(solution.design, intercept=True)
-    moves = Weights.of(design, solution.summary, changes, -changes @ solution.anchors[:-1]).in_order()
+    effects = solution.levels.effects(np.pad(-changes, ((0, 0), (0, 1))))
+    moves = Weights.of(design, solution.summary, changes, effects).in_order()
     if conversion is not None:
         converted = moves[:, : conversion.shape[0]]
         converted[:] = (conversion @ converted.T).T
@@ -90,27 +90,19 @@ def _unseen(solution: Solution, changes: Floats) -> Floats:
     return (changes - changes @ solution.informed @ solution.informed.T) / solution.summary.deviations
 
 
-def _group_variances(solution: Solution) -> Floats:
-    """Each shown weight's variance, over σ², that comes from the groups' intercepts and not from b."""
-    design, summary = solution.design, solution.summary
-    shares = level_shares(design, summary)[design.group_slot][summary.groups]
-    own, shared = solution.own_variance, solution.shared_error
-    own_of_average, shared_of_average = np.square(shares) @ own, shares @ shared
-    of_intercept = own_of_average + shared_of_average**2 + 1 / summary.total - 1 / summary.counts.sum()
-    of_levels = np.maximum((1 - 2 * shares) * own + own_of_average + np.square(shared - shared_of_average), 0)
-    by_group = design.every_group(summary.groups, of_levels[None])
-    return Weights(design, np.array([of_intercept]), np.zeros((1, design.width)), by_group).in_order()[0]
+def _level_variances(solution: Solution) -> Floats:
+    """Each shown weight's variance, over σ², that comes from the eliminated levels and not from b."""
+    return Weights(solution.design, np.pad(solution.levels.variances, (solution.design.width, 0))[None]).in_order()[0]
 
 
 def _error_variance(solution: Solution) -> float:
     """σ²: the residual sum of squares over its degrees of freedom, or NaN where there are none."""
     design, summary = solution.design, solution.summary
-    combination = np.append(-solution.dense, 1.0)
-    offsets = combination @ summary.means - solution.intercepts
+    combination, away = np.append(-solution.dense, 1.0), summary.means - solution.levels.anchors
+    offsets = combination @ away
     squares = np.square(summary.root @ combination).sum() + summary.counts @ np.square(offsets)
     # The fit uses up as many degrees of freedom as the leverages add up to.
-    away = (summary.means - solution.anchors)[:-1].T @ solution.factor
-    by_group = solution.own_variance + np.square(solution.shared_error) + np.square(away).sum(axis=1)
+    by_group = solution.levels.leverage + np.square(away[:-1].T @ solution.factor).sum(axis=1)
     freedom = summary.total - np.square(summary.root[:, :-1] @ solution.factor).sum() - summary.counts @ by_group
     if not design.intercept:
         level = level_of(design, summary)

@@ -9,15 +9,13 @@ from scipy.linalg import lapack
 
 from ..data.sales import Sales
 from ..errors import InvalidOption
-from ..frozen import Floats, Integers
+from ..frozen import Floats, Integers, Mask
 from .design import Design
 from .factorisation import RANK_TOLERANCE, triangle
 
 # Forming the Gram matrix is several times faster than QR, but its error is this condition number times 1e-16.
 _WORST_GRAM_CONDITION = 1e6
 _FEWEST_VALUES_FOR_GRAM = 20_000
-# Among more levels than this, some rare ones nearly always depend on each other, and the attempt would be wasted.
-_MOST_INDICATORS_FOR_GRAM = 1500
 
 
 @dataclass(frozen=True)
@@ -39,10 +37,14 @@ class Summary:
         return self.means @ self.counts / self.counts.sum()
 
     @cached_property
+    def empty(self) -> Mask:
+        """The dense columns that are all zeros."""
+        return self._variances + np.square(self.centre[:-1]) == 0
+
+    @cached_property
     def sizes(self) -> Floats:
-        """Each dense column's root mean square, or 1 if it is all zeros."""
-        sizes = np.sqrt(self._variances + np.square(self.centre[:-1]))
-        return np.where(sizes > 0, sizes, 1.0)
+        """Each dense column's root mean square, or 1 if it is empty."""
+        return np.sqrt(self._variances + np.square(self.centre[:-1])) + self.empty
 
     @cached_property
     def deviations(self) -> Floats:
@@ -60,7 +62,7 @@ class Summary:
 
 
 def summarise(design: Design, sales: Sales) -> Summary:
-    if design.group_slot is not None:
+    if design.eliminated:
         # NumPy sorts short integers by radix, in linear time.
         groups = design.groups(sales.inputs)
         sales = sales.take(np.argsort(groups.astype(np.min_scalar_type(groups.max())), kind="stable"))
@@ -80,14 +82,14 @@ def summarise(design: Design, sales: Sales) -> Summary:
 
     root, is_large = None, len(sales) > columns and len(sales) * columns >= _FEWEST_VALUES_FOR_GRAM
     with np.errstate(over="ignore", invalid="ignore"):
-        if is_large and design.width - design.numeric_width <= _MOST_INDICATORS_FOR_GRAM:
+        if is_large:
             root = _root_of_gram(design, sum((part @ part.T for part in deviations()), np.zeros((columns,) * 2)))
         if root is None:
             root = np.empty((0, columns))
             for spread in deviations():
-                root = _with_rows(root, spread.T)
+                root = _with_rows(root, spread[:, spread.any(axis=0)].T)
     whole = parts[0]
-    if not (np.abs(root).max() < 1e150 and np.abs(whole.means).max() < 1e150):
+    if not (np.abs(root).max(initial=0) < 1e150 and np.abs(whole.means).max() < 1e150):
         raise InvalidOption(
             "This feature map overflows on these values. Use a lower degree or smaller 'vectors', "
             "or rescale the features."
@@ -100,15 +102,18 @@ def merge(*summaries: Summary) -> Summary:
     if len(summaries) == 1:
         return summaries[0]
     whole, spread = _pool_means(list(summaries))
-    root = triangle(np.hstack([*(summary.root.T for summary in summaries), spread]).T)
-    return Summary(whole.groups, whole.counts, whole.means, root)
+    root = np.hstack([*(summary.root.T for summary in summaries), spread]).T
+    # A few more rows than columns cost the next QR less than this one would.
+    return replace(whole, root=triangle(root) if len(root) > 2 * root.shape[1] else root)
 
 
-def level_shares(design: Design, summary: Summary) -> dict[int | None, Floats]:
+def level_shares(design: Design, summary: Summary) -> dict[int, Floats]:
     """By category, the share of the rows at each level. The spare level has none, unless it has them all."""
-    by_group, shares = design.every_group(summary.groups, summary.counts), {}
-    for slot in (design.group_slot, *design.indicators):
-        known = np.append(design.by_level(slot, by_group, summary.centre)[:-1], 0.0)
+    levels, shares = dict(zip(design.eliminated, design.levels_of(summary.groups), strict=True)), {}
+    for slot, span in design.spans.items():
+        size = span.stop - span.start
+        known = np.bincount(levels[slot], summary.counts, size) if slot in levels else summary.centre[span].copy()
+        known[-1] = 0
         known[-1] = not known.any()
         shares[slot] = known / known.sum()
     return shares
@@ -128,8 +133,8 @@ def without_blanks(design: Design, summary: Summary) -> Summary:
             means, root = means.copy(), root.copy()
             means[span] += np.outer(shift, means[span][-1])
             root[:, span] += np.outer(root[:, span][:, -1], shift)
-    slot = design.group_slot
-    if slot is None or len(groups) < 2 or groups[-1] < len(design.schema.categorical[slot].levels):
+    # Several eliminated categories keep their spare levels, which `Crossed` ties to the averages.
+    if len(design.eliminated) != 1 or len(groups) < 2 or groups[-1] < design.n_effects - 2:
         return summary if means is summary.means else Summary(groups, counts, means, root, summary.ungrouped)
     # With no intercept of their own, the blank rows' distance from the others becomes one more equation.
     known, share = counts[:-1], counts[-1] / counts.sum()
@@ -140,18 +145,25 @@ def without_blanks(design: Design, summary: Summary) -> Summary:
 
 def _with_rows(upper: Floats, rows: Floats) -> Floats:
     """`triangle` of both together, at half the cost once `upper` is square. Overwrites them."""
-    if len(upper) < upper.shape[1] or not len(rows):
+    if not len(rows):
+        return upper
+    if len(upper) < upper.shape[1]:
         return triangle(np.hstack([upper.T, rows.T]).T)
     return lapack.dtpqrt(0, min(len(upper), 32), upper, rows, overwrite_a=True, overwrite_b=True)[0]
 
 
 def _pool(groups: Integers, weight: Floats, values: Floats) -> tuple[Summary, Floats]:
-    """The means of `values`, which are sorted by group, and in their place √weight · (value − mean)."""
+    """The means of `values`, which are sorted by group, and in their place a root of their scatter about those.
+
+    That could be √weight · (value − mean). Householder's reflection of it leaves each group's first entry zero.
+    """
     edges = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(groups)]])
     starts, weighted = edges[:-1], (weight != 1).any()
     counts = np.add.reduceat(weight, starts)
     means = np.add.reduceat(values * weight if weighted else values, starts, axis=1) / counts
-    values -= means if len(starts) == 1 else means.repeat(edges[1:] - starts, axis=1)
+    pivots = means + (values[:, starts] - means) / (1 + np.sqrt(counts / weight[starts]))
+    values -= pivots if len(starts) == 1 else pivots.repeat(edges[1:] - starts, axis=1)
+    values[:, starts] = 0
     if weighted:
         values *= np.sqrt(weight)
     return Summary(groups[starts], counts, means, np.empty((0, len(values)))), values
@@ -163,9 +175,7 @@ def _pool_means(parts: list[Summary]) -> tuple[Summary, Floats]:
     order = np.argsort(groups, kind="stable")
     counts = np.concatenate([part.counts for part in parts])[order]
     whole, spread = _pool(groups[order], counts, np.hstack([part.means for part in parts])[:, order])
-    # A group that lies within one part has nothing to add.
-    repeats = np.bincount(groups)[groups[order]] > 1
-    return whole, spread[:, repeats]
+    return whole, spread[:, spread.any(axis=0)]
 
 
 def _root_of_gram(design: Design, gram: Floats) -> Floats | None:

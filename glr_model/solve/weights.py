@@ -1,11 +1,11 @@
-"""Many fits of one design as matrices, so that they all predict in one product."""
+"""Many fits of one design as a matrix, so that they all predict in one product."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..data.sales import Sales
-from ..frozen import Floats
+from ..frozen import Floats, Integers
 from ..terms import AnyTerm, Categories
 from ..terms.predictor import Predictor
 from .design import Design
@@ -14,54 +14,48 @@ from .summary import Summary, level_shares
 
 @dataclass(frozen=True)
 class Weights:
-    """A row for each fit. Each category's effects average zero, which is also what a blank or unseen level gets."""
+    """Each category's effects average zero, which is also what a blank or unseen level gets."""
 
     design: Design
-    intercept: Floats  # (fits,)
-    dense: Floats  # (fits, width)
-    by_group: Floats  # (fits, all the groups there could be)
+    values: Floats  # (fits, weights): b, the eliminated levels' effects, and the intercept
 
     @classmethod
-    def of(cls, design: Design, summary: Summary, dense: Floats, intercepts: Floats) -> "Weights":
-        """From b and the intercepts of `summary.groups`."""
-        by_group, dense, intercept = design.every_group(summary.groups, intercepts), dense.copy(), np.zeros(len(dense))
+    def of(cls, design: Design, summary: Summary, dense: Floats, effects: Floats) -> "Weights":
+        """From b, and what `Elimination.effects` makes of it."""
+        values = np.hstack([dense, effects])
         for slot, shares in level_shares(design, summary).items():
-            effects = design.by_level(slot, by_group, dense)
-            average = effects @ shares
-            effects[:] = np.where(shares > 0, effects - average[:, None], 0.0)
-            intercept += average
-        return cls(design, intercept * design.intercept, dense, by_group)
-
-    @classmethod
-    def join(cls, parts: list["Weights"]) -> "Weights":
-        arrays = zip(*((part.intercept, part.dense, part.by_group) for part in parts), strict=True)
-        return cls(parts[0].design, *map(np.concatenate, arrays))
+            levels = values[:, design.spans[slot]]
+            average = levels @ shares
+            levels[:] = np.where(shares > 0, levels - average[:, None], 0.0)
+            values[:, -1] += average
+        values[:, -1] *= design.intercept
+        return cls(design, values)
 
     def __call__(self, sales: Sales) -> Floats:
         """Shape (fits, n), on the fitted scale."""
-        fitted = self.dense @ self.design.block(sales)[:-1] + self.intercept[:, None]
-        if self.design.group_slot is not None:
-            fitted += self.by_group.take(self.design.groups(sales.inputs), axis=1)
-        return fitted
+        return self._fitted(self.design.block(sales), self.design.levels(sales.inputs))
 
     def squared_error(self, summary: Summary) -> Floats:
         """Each fit's Σ weight · residual² over the rows that `summary` stands for, with no need of the rows."""
-        within = summary.root[:, -1] - self.dense @ summary.root[:, :-1].T
-        fitted = self.intercept[:, None] + self.dense @ summary.means[:-1] + self.by_group[:, summary.groups]
-        return np.square(within).sum(axis=1) + np.square(summary.means[-1] - fitted) @ summary.counts
+        within = summary.root[:, -1] - self.values[:, : self.design.width] @ summary.root[:, :-1].T
+        between = summary.means[-1] - self._fitted(summary.means, self.design.levels_of(summary.groups))
+        return np.square(within).sum(axis=1) + np.square(between) @ summary.counts
 
     def in_order(self) -> Floats:
         """As a model lists them: the intercept, the numeric terms' weights, then each category's."""
-        design = self.design
-        effects = (design.by_level(slot, self.by_group, self.dense) for slot in range(len(design.schema.categorical)))
-        parts = [self.intercept[:, None], self.dense[:, : design.numeric_width], *(each[:, :-1] for each in effects)]
-        return np.hstack(parts)
+        levels = (self.values[:, span][:, :-1] for _, span in sorted(self.design.spans.items()))
+        return np.hstack([self.values[:, -1:], self.values[:, : self.design.numeric_width], *levels])
 
     def predictor(self, summary: Summary) -> Predictor:
         """Of the first fit, which was made from `summary`."""
         terms: list[AnyTerm] = list(self.design.terms)
-        if slots := range(len(self.design.schema.categorical)):
-            shares = level_shares(self.design, summary)
-            terms.append(Categories(slots=slots, shares=[shares[slot][:-1] for slot in slots]))
+        if shares := level_shares(self.design, summary):
+            terms.append(Categories(slots=sorted(shares), shares=[shares[slot][:-1] for slot in sorted(shares)]))
         intercept, *weights, _ = np.split(self.in_order()[0], np.cumsum([1, *(term.width for term in terms)]))
         return Predictor(terms=terms, weights=weights, intercept=intercept[0])
+
+    def _fitted(self, block: Floats, levels: Integers) -> Floats:
+        fitted = self.values[:, : self.design.width] @ block[:-1] + self.values[:, -1:]
+        for slot, level in zip(self.design.eliminated, levels, strict=True):
+            fitted += self.values[:, self.design.spans[slot]].take(level, axis=1)
+        return fitted

@@ -45,6 +45,10 @@ class Scaling(Frozen):
         np.copyto(scaled, fills, where=np.isnan(scaled))
         return scaled
 
+    def filled(self, inputs: Inputs) -> Floats:
+        """Unscaled."""
+        return np.where(np.isnan(inputs.numbers), self.means[:, None], inputs.numbers)
+
     @cached_property
     def _as_columns(self) -> tuple[Floats, Floats, Floats]:
         fills = (self.means - self.centres) / self.scales

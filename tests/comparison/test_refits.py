@@ -139,3 +139,13 @@ def test_auto_gets_five_refits_that_never_see_their_test_rows(split, monkeypatch
     assert 0.6 < found["held_out_mse"] / np.mean(np.square(0.08 * np.array(table["price"]))) < 2
     assert 0 < found["variance"] < found["held_out_mse"] / 2
     assert [point["projected"] for point in comparison["learning_curve"]] == [True, True, False]
+
+
+def test_degrees_solved_together_take_the_least_norm_as_each_would_alone():
+    """Rare values leave a fold's high powers undetermined, and its test rows then depend on the choice."""
+    table = made_up_sales(80) | {"floors": [1, 2] * 38 + [3, 4, 5, 7]}
+    candidates = [{"kind": "polynomial", "degree": degree} for degree in range(1, 8)]
+    together = glr_model.compare(table, target="price", candidates=candidates)["candidates"]
+    for feature_map, found in zip(candidates, together, strict=True):
+        (alone,) = glr_model.compare(table, target="price", candidates=[feature_map])["candidates"]
+        assert found["held_out_mse"] == pytest.approx(alone["held_out_mse"], rel=1e-6)

@@ -118,3 +118,15 @@ def test_a_degree_past_the_turn_of_the_curve_is_too_complex_even_if_another_kind
     two, ten, best = glr_model.compare(table, target="y", candidates=[*polynomials([2, 10]), wave])["candidates"]
     assert ten["held_out_mse"] > two["held_out_mse"] > ten["train_mse"] > 2 * best["held_out_mse"]
     assert (two["verdict"], ten["verdict"], best["verdict"]) == ("too_simple", "too_complex", "best")
+
+
+@pytest.mark.parametrize("rival", [[], [{"kind": "projections", "count": 3}], ["spline"]])
+def test_verdicts_run_in_order_of_degree(rival):
+    ranks, seen = {"too_simple": 0, "too_close": 1, "best": 1, "too_complex": 2}, set()
+    for seed in range(12):
+        table = WORLDS["sine"].table(40, seed)
+        comparison = glr_model.compare(table, target="y", truth="eta", candidates=polynomials(range(1, 11)) + rival)
+        verdicts = [ranks[each["verdict"]] for each in comparison["candidates"][:10]]
+        assert verdicts == sorted(verdicts)
+        seen |= set(verdicts)
+    assert seen == {0, 1, 2}

@@ -1,5 +1,6 @@
 """Against published answers, and against exact rational arithmetic."""
 
+import operator
 from fractions import Fraction
 
 import numpy as np
@@ -38,7 +39,7 @@ def rational_least_squares(matrix, target):
         system[pivot] = [entry / system[pivot][pivot] for entry in system[pivot]]
         for other in set(range(size)) - {pivot}:
             system[other] = [a - system[other][pivot] * b for a, b in zip(system[other], system[pivot], strict=True)]
-    return [float(row[-1]) for row in system]
+    return [row[-1] for row in system]
 
 
 @pytest.mark.parametrize("noise", [0, 10**7])
@@ -49,4 +50,29 @@ def test_weights_keep_their_digits_where_large_terms_cancel(start, noise):
     y = [sum((value - start) ** power for power in range(6)) + shock for value, shock in zip(x, shocks, strict=True)]
     exact = rational_least_squares([[value**power for power in range(6)] for value in x], y)
     model = glr_model.fit({"size": x, "y": y}, target="y", feature_map={"kind": "polynomial", "degree": 5})
-    assert list(weights_of(model).values()) == pytest.approx(exact, rel=1e-13, abs=0)
+    assert list(weights_of(model).values()) == pytest.approx(list(map(float, exact)), rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("degree", [6, 15, 22])
+def test_high_degrees_of_a_long_tailed_feature_are_exact(degree, intercept):
+    random = np.random.default_rng(degree)
+    x, y = np.append(random.integers(10, 200, 38), [900, 12_000]), random.integers(100, 400, 40)
+    powers = [[value**power for power in range(not intercept, degree + 1)] for value in x.tolist()]
+    exact = rational_least_squares(powers, y.tolist())
+    fitted = [float(sum(map(operator.mul, exact, row))) for row in powers]
+    feature_map = {"kind": "polynomial", "degree": degree}
+    model = glr_model.fit({"lot": x, "y": y}, target="y", feature_map=feature_map, intercept=intercept)
+    assert glr_model.Model.from_bytes(model.to_bytes()).predict({"lot": x}).value == pytest.approx(fitted, rel=1e-10)
+    assert list(weights_of(model).values()) == pytest.approx(list(map(float, exact)), rel=1e-9, abs=0)
+
+
+def test_interactions_of_a_long_tailed_feature_are_shown_in_the_users_units():
+    random = np.random.default_rng(0)
+    lot = np.append(random.integers(10, 200, 58), [9000, 120_000]).tolist()
+    age, y = random.integers(1, 90, (2, 60)).tolist()
+    powers = [[a**i * b**j for i in range(5) for j in range(5 - i)] for a, b in zip(lot, age, strict=True)]
+    exact = rational_least_squares(powers, y)
+    feature_map = {"kind": "polynomial", "degree": 4, "interactions": True}
+    model = glr_model.fit({"lot": lot, "age": age, "y": y}, target="y", feature_map=feature_map)
+    assert sorted(weights_of(model).values()) == pytest.approx(sorted(map(float, exact)), rel=1e-5, abs=0)

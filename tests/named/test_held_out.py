@@ -96,3 +96,28 @@ def test_held_out_error_with_rare_and_nested_levels_is_that_of_separate_fits(int
 
     expected = np.mean([miss(row) ** 2 for row in range(14)])
     assert glr_model.fit(table, **options).card["held_out"]["mse"] == pytest.approx(expected, rel=tolerance)
+
+
+@pytest.mark.parametrize("sizes", [[1, 2, 3] * 110, [40] * 8])
+def test_every_property_is_held_out_whole_and_alone_however_many_there_are(sizes):
+    """A property's sales are near copies, so any that stayed in would flatter the fit."""
+    random, parcel = np.random.default_rng(0), np.repeat(np.arange(len(sizes)), sizes)
+    x = random.normal(size=(len(sizes), 3))[parcel] + random.normal(0, 0.01, (len(parcel), 3))
+    y, weight = 50 + x[:, 0] + random.normal(size=len(sizes))[parcel], random.integers(1, 4, len(parcel))
+    h, errors = np.column_stack([np.ones(len(y)), x]), np.empty(len(y))
+    for each in range(len(sizes)):
+        root = np.sqrt(weight * (parcel != each))
+        errors[parcel == each] = (y - h @ np.linalg.lstsq(h * root[:, None], y * root)[0])[parcel == each]
+    table = dict(zip("abc", x.T, strict=True)) | {"price": y, "parcel": parcel, "count": weight}
+    card = glr_model.fit(table, target="price", feature_map="linear", group="parcel", weight="count").card
+    assert card["held_out"]["mse"] == pytest.approx(np.average(np.square(errors), weights=weight), rel=1e-9)
+
+
+def test_the_card_counts_levels_whose_only_sale_an_estimate_gives_away():
+    frame = small_market()
+    assert glr_model.fit(frame, **LINEAR).card["warnings"] == []
+    frame.loc[[3, 9], "zip"] = ["10001", "60601"]
+    model = glr_model.fit(pd.concat([frame, frame.loc[[3]]]), **LINEAR)
+    (warning,) = model.card["warnings"]
+    assert (warning["code"], warning["field"], warning["count"]) == ("single_sale_levels", "zip", 2)
+    assert model.predict(frame).value[[3, 9]] == pytest.approx(frame.price[[3, 9]])
