@@ -1,11 +1,16 @@
 """Prometheus metrics. With several workers the client library keeps them in files, and any worker sums them."""
 
 import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
 from functools import cache, lru_cache
 from typing import NamedTuple
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, disable_created_metrics, generate_latest
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
 
 from glr_model.pricing.warnings import Flag
 
@@ -78,9 +83,24 @@ def count_job(kind: str, status: str, seconds: float) -> None:
     _job_seconds.labels(kind).observe(seconds)
 
 
-def exposition() -> bytes:
-    if "PROMETHEUS_MULTIPROC_DIR" not in os.environ:
-        return generate_latest(_registry)
-    every_worker = CollectorRegistry()
-    MultiProcessCollector(every_worker)  # type: ignore[no-untyped-call]
-    return generate_latest(every_worker)
+def exposition(newest_sales: Mapping[str, str]) -> bytes:
+    """`newest_sales` has each live model's date. They are read from the store, so are the same in every worker."""
+    counted, models = _registry, CollectorRegistry()
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        counted = CollectorRegistry()
+        MultiProcessCollector(counted)  # type: ignore[no-untyped-call]
+    models.register(_NewestSales(newest_sales))
+    return generate_latest(counted) + generate_latest(models)
+
+
+@dataclass(eq=False)
+class _NewestSales(Collector):
+    dates: Mapping[str, str]
+
+    def collect(self) -> list[Metric]:
+        gauge = GaugeMetricFamily(
+            "glr_model_newest_sale_timestamp_seconds", "The date of the live version's newest sale.", labels=["model"]
+        )
+        for model, day in self.dates.items():
+            gauge.add_metric([model], datetime.fromisoformat(day).replace(tzinfo=UTC).timestamp())
+        return [gauge]

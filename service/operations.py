@@ -1,6 +1,7 @@
 """Everything that the service does, whatever the transport. Each returns the body of its HTTP response."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,9 @@ from glr_model.data.files.source import Source
 from glr_model.model.model import Model
 from glr_model.progress import Progress, no_progress
 from glr_model.report.form import house_form
+from glr_model.results import Period
 
-from .errors import ModelDamaged
+from .errors import ModelDamaged, ModelNotFound, StoreUnavailable
 from .options import checked_name
 from .replies import ModelCard, Models, ModelSummary, Weights
 from .settings import Settings
@@ -33,6 +35,7 @@ class Operations(TableOperations):
         self._change_stamp = ChangeStamp(shared_folder)
         self.cache = ModelCache(self._registry, self._change_stamp, settings.cache_bytes)
         self.peek, self.refresh, self.check_store = self.cache.peek, self.cache.refresh, self.store.check
+        self._periods: dict[tuple[str, int], Period | None] = {}
         super().__init__(self.cache.get, settings.limits)
 
     def fit(self, table: Source, given: Given, progress: Progress = no_progress) -> ModelCard:
@@ -85,6 +88,21 @@ class Operations(TableOperations):
     def card(self, name: str, version: int | None = None) -> ModelCard:
         loaded, record = self.cache.fetch(name, version)
         return _card(record, loaded.version, loaded.model)
+
+    def note_newest_sales(self) -> None:
+        """Brings `newest_sales` up to date, as far as the store allows. A version is loaded for it only once."""
+        with suppress(StoreUnavailable):
+            live = {each["model"]: each["live"] for each in self.models()["models"] if each["live"]}
+            periods = {key: period for key, period in self._periods.items() if live.get(key[0]) == key[1]}
+            for name, version in live.items() - periods.keys():
+                with suppress(ModelDamaged, ModelNotFound):
+                    periods[name, version] = self.card(name, version)["period"]
+            self._periods = periods
+
+    @property
+    def newest_sales(self) -> dict[str, str]:
+        """The date of each live model's newest sale."""
+        return {name: period["last"] for (name, _), period in self._periods.items() if period}
 
     def weights(self, name: str, version: int | None = None) -> Weights:
         loaded = self.find(name, version)

@@ -12,12 +12,12 @@ _PATTERNS = {
     PLACE: r"neighbou?rhood|nbhd|district|borough|suburb|subdivision|municipal|commune|proximity|distance|school"
     r"|\b(location|locality|city|town|village|county|region|state|tract|ward|block|street name|dist)\b",
     "Garage": r"garage|parking|carport",
-    "Quality and condition": r"\b(grade|qual|quality|cond|condition|cndtn)\b",
+    "Quality and condition": r"(?<!sale )\b(grade|qual|quality|cond|condition|cndtn)\b",
     "Age": r"built|renov|remod|baujahr|\b(age|blt|lease)\b",
     "Land": r"frontage|terrain|grundst|\b(lot|land|plot|acres?|acreage)(size|area)?\b",
     "View and water": r"waterfront|\b(view|wfnt)\b",
     SIZE: r"sqft|sqm|living|surf|flache|rooms?\b|baths?\b|basement"
-    r"|\b(sf|sq|area|size|[gt]la|gba|beds?|floors|stories)\b",
+    r"|\b(sf|sq|area|size|[gt]la|gba|beds?|floors|stories|rms)\b",
 }
 
 

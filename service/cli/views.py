@@ -44,6 +44,7 @@ def models(reply: Reply) -> Blocks:
 
 def inspection(reply: Reply) -> Blocks:
     yield f"A fit would use {reply['n_rows']:,} rows."
+    yield "\n".join(_facts(reply))
     yield Grid(["Feature", "Type"], [[feature["name"], _type(feature, reply)] for feature in reply["features"]])
     yield from left_out(reply)
 
@@ -56,6 +57,7 @@ def card(reply: Reply) -> Blocks:
         f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
     )
     yield reply["description"] or ""
+    yield "\n".join(_facts(reply))
     yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
     types = {feature["name"]: _type(feature, reply) for feature in reply["features"]}
     importance = reply["importance"]
@@ -80,6 +82,27 @@ def metrics_grid(columns: Mapping[str, Reply]) -> Grid:
         ["", *(f">{heading}" for heading in columns)],
         [[label, *(shown(each[name]) for each in columns.values())] for name, (label, shown) in METRICS.items()],
     )
+
+
+def _facts(reply: Reply) -> Iterator[str]:
+    """Of a card or an inspection."""
+    if period := reply.get("period"):
+        yield f"Sales: {period['first']} to {period['last']}"
+    if stored := reply.get("fitted_at"):
+        yield f"Stored: {stored}"
+    if appended := reply.get("appended"):
+        yield f"Appended: {appended['added']:,} rows; {appended['repeated']:,} more were there already"
+    if reply.get("group"):
+        yield f"Properties are identified by: {reply['group']}"
+    read = reply.get("read") or {}
+    if read.get("encoding"):
+        yield f"Encoding: {read['encoding']}"
+    if read.get("sheet"):
+        yield f"Sheet: {read['sheet']}, of {', '.join(read['sheets'])}"
+    for line in read.get("passed_over") or ():
+        yield f"Passed over: {line}"
+    if (suspects := reply.get("suspects")) and suspects["count"]:
+        yield f"Suspect sales, kept but distrusted: {suspects['count']:,}. The worst rows: {_some_rows(suspects)}"
 
 
 def _map_name(feature_map: Reply) -> str:
@@ -107,5 +130,8 @@ def _warning(notice: Reply) -> str:
 
 
 def _exclusion(excluded: Reply) -> list[str]:
-    rows = ", ".join(map(str, excluded["rows"][:_ROWS_NAMED])) + (", …" if excluded["count"] > _ROWS_NAMED else "")
-    return [f"{excluded['count']:,}", excluded["reason"], rows]
+    return [f"{excluded['count']:,}", excluded["reason"], _some_rows(excluded)]
+
+
+def _some_rows(listed: Reply) -> str:
+    return ", ".join(map(str, listed["rows"][:_ROWS_NAMED])) + (", …" if listed["count"] > _ROWS_NAMED else "")

@@ -1,5 +1,7 @@
 """The calls for load balancers and monitoring."""
 
+import asyncio
+
 from fastapi import APIRouter, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
@@ -14,6 +16,7 @@ router = APIRouter(tags=["status"])
 
 # Within the second that a probe usually waits.
 _PROBE_SECONDS = 0.5
+_SCRAPE_SECONDS = 2
 _METRICS = {"description": "Prometheus text.", "content": {"text/plain": {"schema": {"type": "string"}}}}
 
 
@@ -36,6 +39,10 @@ async def ready(runtime: Serving) -> Response:
 
 
 @router.get("/metrics", **described({200: _METRICS}, 401, 403))
-def metrics() -> Response:
-    """Requests, latency, jobs and warnings, summed over this server's workers."""
-    return Response(exposition(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+async def metrics(runtime: Serving) -> Response:
+    """Requests, latency, jobs and warnings, summed over this server's workers; and each live model's newest sale."""
+    # A scrape must not hang on a store that is away, which is when it is needed most.
+    if await runtime.store_answers(_SCRAPE_SECONDS):
+        await asyncio.to_thread(runtime.operations.note_newest_sales)
+    text = await asyncio.to_thread(exposition, runtime.operations.newest_sales)
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
