@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from .errors import InvalidOption, did_you_mean, quoted
 
@@ -22,6 +22,15 @@ def _written_as_date(value: Any) -> Any:
     if not isinstance(value, date) and not (isinstance(value, str) and value[4:5] == "-"):
         raise ValueError("write the date like 2025-01-01")
     return value
+
+
+def _known_encoding(name: str) -> str:
+    try:
+        # This also fails for the codecs that are not for files, such as zip and idna.
+        b"text".decode(name, errors="ignore")
+    except (LookupError, ValueError):
+        raise ValueError("name an encoding such as utf-8, utf-16, cp1252 or shift_jis") from None
+    return name
 
 
 NotBoolean = BeforeValidator(_not_boolean)
@@ -127,6 +136,12 @@ class FileOptions(Options):
     """How to read a file."""
 
     sheet: str | None = Field(None, description="The workbook's sheet. Default: the one with the columns.")
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
+        None, description="A text file's encoding, such as cp1252. Default: it is detected."
+    )
+    header: bool | None = Field(
+        None, description="Whether the file has a header. If false, its columns are named 1, 2, 3 and so on."
+    )
 
 
 class TableOptions(FileOptions):

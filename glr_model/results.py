@@ -35,6 +35,26 @@ class Excluded(TypedDict):
     rows: list[int]
 
 
+LineKind = Literal["title", "notice", "header", "total"]
+
+
+class PassedOver(TypedDict):
+    """A line that is no row of the table. `line` counts from 1, as a spreadsheet does."""
+
+    line: int
+    kind: LineKind
+    text: str
+
+
+class Read(TypedDict):
+    """How a file was read. `passed_over` lists the first hundred."""
+
+    encoding: str | None
+    sheet: str | None
+    sheets: list[str]
+    passed_over: list[PassedOver]
+
+
 class Metrics(TypedDict):
     """Errors are in the target's unit and shares are fractions. An undefined figure is null."""
 
@@ -65,6 +85,7 @@ class Inspection(TypedDict):
     sale_date: str | None
     group: str | None
     price_floor: float | None
+    read: NotRequired[Read]
     warnings: list[Notice]
 
 
@@ -169,5 +190,6 @@ class PredictionReply(TypedDict):
     estimate: Literal["median", "mean"]
     level: float
     as_of: str | None
+    read: NotRequired[Read]
     age_days: int | None
     predictions: list[Prediction] | PredictionColumns

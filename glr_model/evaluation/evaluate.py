@@ -6,7 +6,7 @@ import numpy as np
 
 from ..data.features import Schema, name_key
 from ..data.files.reading import read_table
-from ..data.files.source import Source
+from ..data.files.source import Source, is_file
 from ..data.files.table import Table
 from ..data.requests.parser import RowParser
 from ..errors import InvalidOption, InvalidTable, quoted
@@ -95,6 +95,8 @@ def evaluate(
         excluded=excluded,
         warnings=warnings,
     )
+    if is_file(source):
+        evaluation["read"] = table.read
     if groups is not None:
         evaluation["groups"] = by_value(scored, groups[0], groups[1][rows], bootstrap)
     if against is not None:

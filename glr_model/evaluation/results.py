@@ -4,7 +4,7 @@ from typing import Literal, NotRequired
 
 from typing_extensions import TypedDict
 
-from ..results import Excluded, Metrics, Notice
+from ..results import Excluded, Metrics, Notice, Read
 
 Standing = Literal["below", "within", "above"]
 
@@ -129,6 +129,7 @@ class Evaluation(TypedDict):
     worst_ratios: list[Miss]
     excluded: list[Excluded]
     warnings: list[Notice]
+    read: NotRequired[Read]
     groups: NotRequired[list[Group]]
     against: NotRequired[Against]
     estimates: NotRequired[OtherEstimates]

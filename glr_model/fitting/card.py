@@ -17,7 +17,7 @@ CARD_LEVEL = 0.9
 
 
 def inspection(training: Training) -> Inspection:
-    return Inspection(
+    found = Inspection(
         n_rows=training.n_rows,
         features=[FeatureSummary(name=feature.name, type=feature.type) for feature in training.schema.features],
         ignored=training.ignored,
@@ -27,6 +27,7 @@ def inspection(training: Training) -> Inspection:
         price_floor=training.schema.price_floor,
         warnings=training.warnings,
     )
+    return found if training.table is None else found | {"read": training.table.read}
 
 
 def _period(schema: Schema) -> Period | None:

@@ -96,12 +96,8 @@ class Predictions:
 
     def heading(self) -> dict[str, Any]:
         """What a reply says of all its rows."""
-        return {
-            "estimate": self.estimate,
-            "level": self.level,
-            "as_of": self.parsed.as_of,
-            "age_days": self.age_days,
-        }
+        heading = {"estimate": self.estimate, "level": self.level, "as_of": self.as_of, "age_days": self.age_days}
+        return heading if (read := self.parsed.sent.read) is None else heading | {"read": read}
 
     def reply(self, as_columns: bool = False, *, arrays: bool = False) -> PredictionReply:
         """Ready for JSON."""

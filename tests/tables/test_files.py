@@ -28,6 +28,7 @@ FILES = {
     "separator ending the header": "town,sqft,price,\nAyr,900,100\nElgin,1500,250\n",
     "spaces before quotes": 'town, sqft, price\n"Ayr", "900", "100"\n"Elgin", "1500", "250"\n',
     "doubled carriage returns": "town,sqft,price\r\r\nAyr,900,100\r\r\nElgin,1500,250\r\r\n\x1a",
+    "padded with a NUL": "town,sqft,price\nAyr\0,900,100\nElgin,1500,250\n" + "\n" * 99,
     "header on each page": "town,sqft,price\nAyr,900,100\ntown,sqft,price\nElgin,1500,250\n",
     "a fence around it": "```csv\ntown,sqft,price\nAyr,900,100\nElgin,1500,250\n```\n",
     "a column twice": "town,sqft,price,Price\nAyr,900,100,100\nElgin,1500,250,250\n",

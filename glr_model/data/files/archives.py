@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zipfile
 import zlib
 
@@ -10,13 +11,14 @@ from ...limits import Limits
 from .bounds import BLOCK, check_unpacked
 
 GZIP, ZIP, XLS = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_WORKBOOK = re.compile(rb"xl/workbook\.xml|opendocument\.spreadsheet")
 
 
 def unpacked(data: bytes, limits: Limits) -> bytes:
     """What is inside gzip, or a zip archive of one file. A workbook is a zip archive too, and stays one."""
     if data.startswith(GZIP):
         return _gunzipped(data, limits)
-    if not data.startswith(ZIP) or b"xl/workbook.xml" in data:
+    if not data.startswith(ZIP) or _WORKBOOK.search(data):
         return data
     files = [file for name, file in members(data, limits).items() if not name.startswith("__MACOSX")]
     if len(files) != 1:
@@ -52,9 +54,11 @@ def _gunzipped(data: bytes, limits: Limits) -> bytes:
                 # A file that was cut short declares nonsense, so its size is believed only at the rate seen so far.
                 projected = file.tell() * len(data) // packed.tell()
                 check_unpacked(max(file.tell(), min(declared, projected)), limits)
+            size = file.tell()
+            file.seek(0)
+            return file.read(size)
     except (gzip.BadGzipFile, zlib.error, EOFError):
         raise _damaged() from None
-    return gzip.decompress(data)
 
 
 def _damaged() -> InvalidTable:

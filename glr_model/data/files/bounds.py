@@ -41,11 +41,11 @@ def check_density(rows: int, columns: int, given: int) -> None:
         )
 
 
-def outside_quotes(data: bytes, marks: bytes) -> Iterator[bytes]:
+def outside_quotes(data: bytes, marks: bytes, first: int = 0) -> Iterator[bytes]:
     """Those of `marks` that stand outside double quotes, a block at a time."""
     others = bytes(set(range(256)) - {*marks, ord('"')})
     inside = False
-    for start in range(0, len(data), BLOCK):
+    for start in range(first, len(data), BLOCK):
         # Dropping two adjacent quotes moves no mark into or out of a string.
         pieces = data[start : start + BLOCK].translate(None, others).replace(b'""', b"").split(b'"')
         yield b"".join(pieces[inside::2])

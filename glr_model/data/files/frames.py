@@ -1,6 +1,7 @@
 """Tables that are already in memory: rows, columns, and pandas and polars frames."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from datetime import date
 from itertools import chain
 from numbers import Number
@@ -152,6 +153,9 @@ def _plain_value(cell: Any) -> Any:
         cell = (cell.astype("datetime64[D]") if isinstance(cell, np.datetime64) else cell).item()
     if cell is None or type(cell).__name__ in ("NAType", "NaTType"):
         return None
+    if isinstance(cell, bytes):
+        with suppress(UnicodeError):
+            return cell.decode()
     if isinstance(cell, date):
         # Two times in different zones may be equal, yet fall on different days.
         return date(cell.year, cell.month, cell.day)
@@ -204,6 +208,10 @@ def _from_polars(series: "pl.Series") -> Column:
         return Text(series.cast(pl.String))
     if dtype in (pl.Date, pl.Datetime):
         return _from_array(series.dt.date().to_numpy())
+    if dtype == pl.Binary:
+        # Some writers do not mark text as text.
+        with suppress(pl.exceptions.PolarsError):
+            return Text(series.cast(pl.String))
     if dtype.is_nested() or dtype == pl.Binary:
         return Values(Distinct([None, Nested.CELL], series.is_not_null().to_numpy().astype(np.intp)))
     return _from_array(series.to_numpy())

@@ -1,5 +1,6 @@
 """The one way in: any source becomes a `Table`."""
 
+import codecs
 import io
 import re
 from collections.abc import Sequence
@@ -12,18 +13,18 @@ from ...options import FileOptions
 from .archives import XLS, ZIP, unpacked
 from .bounds import BLOCK, past_limit
 from .frames import from_memory
-from .source import Source, Upload, is_file
+from .source import ReadSpec, Source, Upload, is_file
 from .table import Table
 
 __all__ = ["Table", "read_table"]
 
-_PARQUET = b"PAR1\x15"
 # JSON under a comment is not valid, but it should be refused as JSON and not read as CSV.
 _JSON = re.compile(rb'(?:(?://|/\*|```).*\n){0,20}\s*(?:\[\s*[\[{\]]|\{\s*["}])')
 _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs")
-_FORMATS = "Give CSV, TSV, Excel (.xlsx or .xls), Parquet, JSON or JSON Lines."
+_NO_OPTIONS = FileOptions.model_construct()
+_FORMATS = "Give CSV, TSV, a workbook (.xlsx, .xls or .ods), Parquet, Arrow, JSON or JSON Lines."
 
 
 def read_table(
@@ -31,39 +32,45 @@ def read_table(
     *,
     wanted: Sequence[str] = (),
     options: FileOptions | None = None,
-    sheet: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
+    scoring: bool = False,
 ) -> Table:
-    """`wanted` are column names that locate the header and the sheet; it is no error if some are absent."""
+    """`wanted` are column names that locate the header and the sheet; it is no error if some are absent.
+
+    For `scoring`, a malformed line is a row with a problem, where otherwise it refuses the file.
+    """
     if isinstance(source, Table):
         return source
-    sheet = options.sheet if options else sheet
+    spec = ReadSpec(wanted, options or _NO_OPTIONS, limits, scoring)
     if not is_file(source):
-        _refuse_sheet(sheet)
+        _refuse_options(spec.options)
         return from_memory(source, wanted, limits)
 
     # These load polars, which a server that only answers JSON never needs.
-    from .formats import delimited, json_text, parquet, workbook
+    from .formats import columnar, delimited, json_text, workbook
 
     data = unpacked(_file_bytes(source, limits), limits)
     if data.startswith((ZIP, XLS)):
-        return workbook.read(data, wanted, sheet, limits)
-    _refuse_sheet(sheet)
-    if data.startswith(_PARQUET):
-        return parquet.read(data, wanted, limits, uploaded=isinstance(source, Upload))
-    if _JSON.match(data):
-        return json_text.read(_as_utf8(data), wanted, limits)
-    delimited.check_size(data, limits)
+        return workbook.read(data, spec)
+    if data.startswith(columnar.STARTS):
+        _refuse_options(spec.options)
+        return columnar.read(data, spec, uploaded=isinstance(source, Upload))
     # DOS ended a file with Ctrl-Z.
-    data = _as_utf8(data.removesuffix(b"\x1a"))
+    data, encoding = _as_utf8(data.removesuffix(b"\x1a"), spec.options.encoding)
     if _NOT_A_TABLE.match(data):
         raise InvalidTable(f"The file is not a table. {_FORMATS}")
-    return (json_text if _JSON.match(data) else delimited).read(data, wanted, limits)
+    is_json = bool(_JSON.match(data))
+    _refuse_options(spec.options, has_lines=not is_json)
+    table = (json_text if is_json else delimited).read(data, spec)
+    table.read["encoding"] = encoding
+    return table
 
 
-def _refuse_sheet(sheet: str | None) -> None:
-    if sheet is not None:
+def _refuse_options(options: FileOptions, has_lines: bool = False) -> None:
+    if options.sheet is not None:
         raise InvalidOption("The option 'sheet' is for workbooks, and this table is not one. Leave it out.")
+    if options.header is False and not has_lines:
+        raise InvalidOption("The option 'header' is for CSV and workbooks, and this table is neither. Leave it out.")
 
 
 def _file_bytes(source: Source, limits: Limits) -> bytes:
@@ -92,11 +99,18 @@ def _drain(file: IO[bytes], limits: Limits) -> bytes:
     return kept.getvalue()
 
 
-def _as_utf8(data: bytes) -> bytes:
+def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
+    """With the encoding that it was in."""
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data) + 1, prefer_superset=True, include_encodings=_ENCODINGS)
+    found = given or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if found is None:
+        raise InvalidTable(f"The file is not a table. {_FORMATS}")
+    if (encoding := codecs.lookup(found).name) == "ascii" and not given:
+        return data, "utf-8"
     try:
-        return data.decode(found["encoding"] or "").lstrip("\ufeff").encode()
-    except (LookupError, UnicodeError):
-        raise InvalidTable(f"The file is not a table. {_FORMATS}") from None
+        return data.decode(encoding).lstrip("\ufeff").encode(), encoding
+    except UnicodeError:
+        raise InvalidTable(
+            f"The file is not text in {encoding}. Name its encoding with the option 'encoding'."
+        ) from None

@@ -1,16 +1,17 @@
 """What a table may be given as."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...limits import Limits
+from ...options import FileOptions
 from .bounds import BLOCK, outside_quotes, past_limit
 
-__all__ = ["Source", "Upload", "check_json_depth", "is_file", "json_marks", "past_limit"]
+__all__ = ["ReadSpec", "Source", "Upload", "check_json_depth", "is_file", "json_marks", "past_limit"]
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,16 @@ class Upload:
     """A file's bytes. The format comes from the content, never from a name."""
 
     data: bytes
+
+
+@dataclass(frozen=True)
+class ReadSpec:
+    """What the reader of each format is told."""
+
+    wanted: Sequence[str]
+    options: FileOptions
+    limits: Limits
+    scoring: bool
 
 
 # A path, an Upload, a list of dicts, a dict of lists or arrays, a pandas or polars frame, or a Table.

@@ -1,7 +1,7 @@
 """A table's cells as they came, before anything is known of what they mean."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...frozen import Floats, Integers
+from ...results import Read
 from ..features import name_key
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ class Numbers:
     """A column that came as numbers. NaN is a blank."""
 
     array: NDArray[Any]
+    from_1904: bool = False  # whether a spreadsheet's serial dates count from then, and not from 1900
 
     def __len__(self) -> int:
         return len(self.array)
@@ -101,6 +103,7 @@ class Text:
     """A column that came as text. Null is a blank."""
 
     cells: "pl.Series"
+    from_1904: bool = False
 
     def __len__(self) -> int:
         return len(self.cells)
@@ -167,20 +170,24 @@ def _sliced(cells: Column, rows: slice) -> Column:
     return Text(cells.cells[rows]) if isinstance(cells, Text) else type(cells)(cells.array[rows])
 
 
+@dataclass(eq=False, repr=False)
 class Table:
-    """Named columns of equal length. `separator` is that of the text file they came from, if any."""
+    """Named columns of equal length."""
 
-    def __init__(self, columns: Mapping[str, Column], length: int, separator: str | None = None) -> None:
-        self.columns = columns
-        self.names = list(columns)
-        self.separator = separator
+    columns: Mapping[str, Column]
+    length: int
+    separator: str | None = None  # that of the text file they came from, if any
+    malformed: Problems = field(default_factory=dict)  # only where the table is read for scoring
+    read: Read = field(default_factory=lambda: Read(encoding=None, sheet=None, sheets=[], passed_over=[]))
+
+    def __post_init__(self) -> None:
+        self.names = list(self.columns)
         # A column is parsed to decide its feature and again to read it; this makes the second time free.
         self.parsed: dict[tuple[object, ...], tuple[Floats, Problems]] = {}
-        self._length = length
-        self._by_key = {name_key(name): name for name in columns}
+        self._by_key = {name_key(name): name for name in self.columns}
 
     def __len__(self) -> int:
-        return self._length
+        return self.length
 
     def __getitem__(self, name: str) -> Column:
         return self.columns[name if name in self.columns else self._by_key[name_key(name)]]
@@ -196,7 +203,7 @@ class Table:
             for name, cells in self.columns.items()
             if isinstance(cells, Numbers)
         }
-        return Table({**self.columns, **own}, len(self), self.separator)
+        return replace(self, columns={**self.columns, **own})
 
     def slice(self, start: int, length: int) -> "Table":
         if length == len(self):

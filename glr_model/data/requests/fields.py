@@ -39,10 +39,13 @@ class Field:
         self._least, self._most = bounds(feature, refuse_negatives)
         self._levels = Levels(feature)
         self.unknown = MISSING if feature.is_categorical else math.nan
-        is_number = not feature.is_categorical and feature.type != "date"
-        # Whether a plain number within the bounds means itself, so that it needs no reading.
-        self.is_literal = is_number and not feature.spelling.unknowns
-        self._meaning = self._read if is_number else _Spellings(self._read).__getitem__
+        self.is_number = not feature.is_categorical and feature.type != "date"
+        # Between these, a plain number is within the bounds and is no placeholder, so it needs no reading.
+        unknowns = feature.spelling.unknowns if self.is_number else ()
+        self.plain_low = max([self._least, *(math.nextafter(x, math.inf) for x in unknowns if x <= feature.median)])
+        self.plain_high = min([self._most, *(math.nextafter(x, -math.inf) for x in unknowns if x > feature.median)])
+        self.keeps_numbers = self.is_number and not unknowns
+        self._meaning = self._read if self.is_number else _Spellings(self._read).__getitem__
 
     def read_list(self, values: Sequence[Any]) -> tuple[list[float], Problems]:
         try:
@@ -69,7 +72,7 @@ class Field:
         return problems
 
     def _read(self, value: Any) -> float:
-        if self.is_literal and type(value) in REAL and self._least <= value <= self._most:
+        if self.is_number and type(value) in REAL and self.plain_low <= value <= self.plain_high:
             return value
         if isinstance(value, str) and len(value) > self._limits.max_cell_length:
             raise past_limit("A value is longer", "max_cell_length", self._limits)
@@ -99,7 +102,9 @@ class _Spellings(dict[Any, float]):
     def __missing__(self, value: Any) -> float:
         meaning = float(self._read(value))
         # As keys, 0 and 1 would stand for false and true as well.
-        is_safe = len(value) <= 40 if type(value) is str else value is None or (type(value) is int and 1 < value < 1e15)
+        is_safe = (
+            len(value) <= 40 if type(value) is str else value is None or (type(value) in REAL and 1 < value < 1e15)
+        )
         if is_safe and len(self) < _MOST_SPELLINGS_REMEMBERED:
             self[value] = meaning
         return meaning

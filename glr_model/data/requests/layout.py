@@ -14,7 +14,7 @@ from ...limits import Limits
 from ..sales import Inputs
 from ..values.dates import EPOCH
 from .faults import Faults
-from .fields import Field, bounds
+from .fields import Field
 from .rules import EARLIER_DATE, Rules
 
 
@@ -31,7 +31,9 @@ class Layout:
         schema = rules.schema
         features = schema.numeric + schema.categorical + rules.earlier_sale
         self.fields = [Field(feature, rules.refuses_negatives, limits) for feature in features]
-        self.least, self.most = np.array([bounds(each, rules.refuses_negatives) for each in features]).T[:, :, None]
+        self.plain_lows, self.plain_highs = np.array([(each.plain_low, each.plain_high) for each in self.fields]).T[
+            :, :, None
+        ]
         self.when_absent = np.array([[field.unknown] for field in self.fields], dtype=float)
         self._numeric, self._features = len(schema.numeric), len(schema.features)
         self._date, self._newest_date = schema.sale_date_slot, None

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ...frozen import Mask
 from ...limits import Limits
-from ...results import Failure
+from ...results import Failure, Read
 from ..files.reading import read_table
 from ..files.source import Source
 from ..files.table import Table
@@ -26,6 +26,7 @@ class Sent:
     source: Source
     limits: Limits
     like_input: bool
+    read: Read | None  # if they came in a file
 
     @cached_property
     def table(self) -> Table:

@@ -55,11 +55,13 @@ class RowParser:
     def __init__(self, rules: Rules, limits: Limits) -> None:
         self.limits, self._layout, self._matcher = limits, Layout(rules, limits), Matcher(rules, limits)
         self._fields = self._layout.fields
+        self._names = [field.name for field in self._fields]
         # An app sends the same names every time.
         self._plan = lru_cache(maxsize=16)(self._make_plan)
 
     def parse(self, source: Source, options: RowOptions, partial: bool) -> ParsedRows:
         """Unless `partial`, as a file always is, one bad row refuses them all. A missing column always does."""
+        read = None
         if isinstance(source, list | tuple):
             self._check_size(len(source))
             columns = _transposed(source)
@@ -72,9 +74,10 @@ class RowParser:
             self._check_size(count := _length({name: source[key] for name, key in plan.keys.items()} or source))
             filled = self._from_lists({key: tuple(values) for key, values in source.items()}, plan, count)
         else:
-            table = read_table(source, wanted=[each.name for each in self._fields], options=options, limits=self.limits)
+            table = read_table(source, wanted=self._names, options=options, limits=self.limits, scoring=True)
             filled = self._from_table(table, self._plan_for(table.names, options).accepted())
-            partial = partial or is_file(source)
+            if is_file(source):
+                partial, read = True, table.read
         block, gaps, faults, sent = filled
         inputs, as_of = self._layout.inputs(block, gaps, options.as_of, faults)
         if faults and not partial:
@@ -84,7 +87,7 @@ class RowParser:
             left_out = left_out.repeat(len(inputs), axis=1)
         failures = faults.by_row(len(inputs)) if faults else None
         like_input = isinstance(options, PredictOptions) and options.like_input
-        return ParsedRows(inputs, left_out, failures, as_of, partial, Sent(sent, self.limits, like_input))
+        return ParsedRows(inputs, left_out, failures, as_of, partial, Sent(sent, self.limits, like_input, read))
 
     def _from_lists(self, columns: Columns, plan: _Plan, count: int) -> _Filled:
         """Plain numbers are packed unread, and checked all at once: one row cannot afford a check for each column."""
@@ -95,7 +98,7 @@ class RowParser:
                 lines.append(layout.when_absent[slot].tobytes() * count)
                 continue
             values = columns[keys[field.name]]
-            if field.is_literal and REAL.issuperset(map(type, values)):
+            if field.is_number and REAL.issuperset(map(type, values)):
                 try:
                     lines.append(pack(*values))
                     unread.append(slot)
@@ -108,7 +111,7 @@ class RowParser:
                 faults.add_values(field.name, problems)
         block = np.ndarray((len(lines), count), float, bytearray().join(lines))
         # NaN equals nothing, so this finds it too.
-        if np.count_nonzero(outside := np.minimum(np.maximum(block, layout.least), layout.most) != block):
+        if np.count_nonzero(outside := np.minimum(np.maximum(block, layout.plain_lows), layout.plain_highs) != block):
             for slot in set(unread).intersection(outside.nonzero()[0].tolist()):
                 field = self._fields[slot]
                 block[slot], problems = field.read_list(columns[keys[field.name]])
@@ -148,12 +151,15 @@ class RowParser:
 
     def _from_table(self, table: Table, plan: _Plan) -> _Filled:
         block, faults, copies = np.empty((len(self._fields), len(table))), Faults(), {}
+        faults += [
+            (Failure(code="invalid_row", field=None, message=why), [row]) for row, why in table.malformed.items()
+        ]
         for line, field, when_absent in zip(block, self._fields, self._layout.when_absent, strict=True):
             if (name := plan.keys.get(field.name)) is None:
                 line[:] = when_absent
             elif problems := field.read_column(table, name, line):
                 faults.add_values(field.name, problems)
-            elif field.is_literal:
+            elif field.keeps_numbers:
                 copies[name] = line
         return block, plan.gaps, faults, table.detached(copies)
 

@@ -44,7 +44,7 @@ class Part:
             for name, cell in self.file.partition.items()
             if table.find(name) is None
         }
-        return Table({**table.columns, **added}, len(table), table.separator) if added else table
+        return replace(table, columns={**table.columns, **added}) if added else table
 
     def _own_columns(self) -> Table:
         if self.is_parquet:
@@ -66,7 +66,7 @@ def cut(options: TableOptions, limits: Limits, file: File) -> list[Part]:
         head = file.read(0, _HEAD_BYTES)
         if head.startswith(b"PAR1"):
             return _cut_parquet(whole)
-        if file.size > PART_BYTES and (header := _header(whole, head)):
+        if file.size > PART_BYTES and (header := _header(whole, head)) is not None:
             return list(_cut_text(whole, header))
         return [whole]
 
@@ -84,6 +84,8 @@ def _header(whole: Part, head: bytes) -> bytes | None:
     """The lines down to the column names, if the file is text that can be cut at a line feed."""
     if b"\0" in head or head.count(b"\n") < 3 or head.lstrip().startswith((b"{", b"[")):
         return None
+    if whole.options.header is False:
+        return b""
     head = head[: _last_record_end(head)]
     names, lines = whole.parse(head).names, head.splitlines(keepends=True)
     row = head[_last_record_end(head[:-1]) :]

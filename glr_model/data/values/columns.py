@@ -12,11 +12,13 @@ from ..files.table import Column, Days, Distinct, Numbers, Problems, Table, Text
 from ..sales import MISSING
 from .cells import LARGEST, day_number, number
 from .conventions import marked_cells, orders_in
+from .dates import SPREADSHEET_EPOCH
 from .levels import Levels
 from .spelling import DecimalMark
 
 _Read = TypeVar("_Read")
 _FEW = 2_000
+_DAYS_TO_1904 = 1462
 
 
 def parse_numbers(table: Table, column: str, feature: Feature) -> tuple[Floats, Problems]:
@@ -73,7 +75,11 @@ def _one_by_one(cells: Column, read: Callable[[Any, Feature], float], feature: F
 def _days(cells: Column, feature: Feature) -> tuple[Floats, Problems]:
     if isinstance(cells, Days):
         return np.where(np.isnat(cells.array), np.nan, cells.array.view(np.int64)), {}
-    return _one_by_one(cells.without_times if isinstance(cells, Text) else cells, day_number, feature)
+    days, problems = _one_by_one(cells.without_times if isinstance(cells, Text) else cells, day_number, feature)
+    if isinstance(cells, Numbers | Text) and cells.from_1904:
+        serials, _ = _numbers(cells, Feature(name="", type="number"))
+        days[np.floor(serials) + SPREADSHEET_EPOCH == days] += _DAYS_TO_1904
+    return days, problems
 
 
 def _numbers(cells: Column, feature: Feature) -> tuple[Floats, Problems]:

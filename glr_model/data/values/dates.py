@@ -8,7 +8,7 @@ from datetime import date
 from .spelling import DateOrder
 
 EPOCH = date(1970, 1, 1).toordinal()
-_SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - EPOCH
+SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - EPOCH
 
 # English, French, German, Spanish, Italian, Portuguese and Dutch, without accents.
 _MONTH_NAMES = (
@@ -96,7 +96,7 @@ def numeral_day(value: float) -> int | None:
         start = date(whole, 1, 1).toordinal() - EPOCH
         return start + int((value - whole) * 365.25)
     if 2200 <= value < 80_000:
-        return whole + _SPREADSHEET_EPOCH
+        return whole + SPREADSHEET_EPOCH
     if 150_001 <= value <= 219_912:
         return _day(whole // 100, whole % 100, 1)
     if 15_000_101 <= value <= 21_991_231:

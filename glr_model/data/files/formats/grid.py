@@ -1,63 +1,80 @@
 """From the cells below a header to a table: without empty rows, repeated headers, notices and totals."""
 
 import re
-from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from ....errors import InvalidTable, quoted
 from ....frozen import Mask
-from ....limits import Limits
-from ...features import Feature, name_key
+from ....results import MOST_ROWS_LISTED, LineKind, PassedOver
+from ...features import name_key
 from ...values.cells import is_blank
-from ...values.columns import parse_numbers
 from ...values.numerals import split_unit
-from ...values.spelling import Spelling
 from ..bounds import check_shape
 from ..frames import named_columns, to_column
-from ..table import Table, Text
-from .header import Row, filled
+from ..source import ReadSpec
+from ..table import Problems, Table, Text
+from .header import Head, Row, filled
+from .totals import ends_in_its_sum, ends_in_statistic, labelled_totals
 
-_TOTAL = (
-    r"(?i)^\W*(?:(?:.{1,40} )?(?:sub-?)?total(?:s|e|es)?|totaal|totaux|sum|summe|somme|gesamt(?:summe)?|合计|合計)"
-    r"(?:\W*|\W+(?:of|for|all|sales|price|general|général|[0-9]).{0,40})$"
-)
-_STATISTIC = re.compile(
-    r"\W*(?:averages?|avg|mean|median|count|min(?:imum)?|max(?:imum)?|moyenne|mittelwert|durchschnitt)\W*",
-    re.IGNORECASE,
-)
 _UNIT_ALONE = re.compile(r"[$€£¥%#]|usd|eur|gbp|count|[-=_]{3,}|\(.+\)|\[.+\]|[dmy]{2,4}[-/.][dmy/.-]+", re.IGNORECASE)
 _EDGE = 20
 
 
-def to_table(
-    header: Row, body: pl.DataFrame, wanted: Sequence[str], limits: Limits, separator: str | None = None
-) -> Table:
-    names = [*header, *[None] * (body.width - len(header))]
-    kept = [
-        (name, series)
-        for name, series in zip(names, body.get_columns(), strict=True)
-        if filled([name]) or not _blank(series).all()
-    ]
-    names, body = [name for name, _ in kept], pl.DataFrame([series for _, series in kept])
+class _Body:
+    """The rows that remain, each with its place among the first, and a record of those that were passed over."""
+
+    def __init__(self, head: Head, frame: pl.DataFrame) -> None:
+        self.frame, self.places, self._first_line = frame, np.arange(frame.height), len(head.above) + 1
+        self.passed_over = [_entry(at + 1, "title", row) for at, row in enumerate(head.above[:-1]) if filled(row)]
+
+    def drop(self, rows: Mask, kind: LineKind | None) -> None:
+        for at in np.flatnonzero(rows)[:MOST_ROWS_LISTED].tolist() if kind else ():
+            self.passed_over.append(
+                _entry(self._first_line + self.places.item(at), kind or "notice", self.frame.row(at))
+            )
+        if rows.any():
+            self.frame, self.places = self.frame.filter(pl.Series(~rows)), self.places[~rows]
+
+    def drop_one(self, index: int, kind: LineKind) -> None:
+        self.drop(self.places == self.places[index], kind)
+
+
+def to_table(head: Head, frame: pl.DataFrame, spec: ReadSpec, malformed: Problems, separator: str | None) -> Table:
+    """Unless the table is being scored, one of the `malformed` rows refuses it, if it is not passed over."""
+    kept = [pair for pair in zip(head.names, frame, strict=True) if filled(pair[:1]) or not _blank(pair[1]).all()]
+    names, body = [name for name, _ in kept], _Body(head, pl.DataFrame([series for _, series in kept]))
     if kept:
-        body = _without(body, _empty_rows(body) | _repeated_headers(names, body))
-    if body.width > 1:
-        _refuse_second_table(names, body)
-        body = _without(body, _totals(body))
-        body = _without_edges(body)
-        keys = set(map(name_key, wanted))
-        asked = [series for name, series in zip(names, body, strict=True) if name_key(name or "") in keys]
-        if any(map(_ends_in_its_sum, asked)):
-            body = body.head(-1)
-    check_shape(body.height, body.width, limits)
-    columns = [to_column(series, name, limits) for name, series in zip(names, body, strict=True)]
-    return Table(named_columns(names, columns, wanted, limits), body.height, separator)
+        body.drop(_empty_rows(body.frame), None)
+    if kept and head.above:
+        body.drop(_repeated_headers(names, body.frame), "header")
+        _refuse_second_table(names, body.frame)
+    if len(kept) > 1:
+        body.drop(labelled_totals(body.frame), "total")
+        _drop_edges(body, spec.scoring)
+        keys = set(map(name_key, spec.wanted))
+        if any(
+            ends_in_its_sum(cells)
+            for name, cells in zip(names, body.frame, strict=True)
+            if name_key(name or "") in keys
+        ):
+            body.drop_one(-1, "total")
+    rows = np.flatnonzero(np.isin(body.places, list(malformed))).tolist() if malformed else []
+    problems = {row: malformed[body.places.item(row)] for row in rows}
+    if problems and not spec.scoring:
+        raise InvalidTable(problems[rows[0]])
+    check_shape(*body.frame.shape, spec.limits)
+    columns = [to_column(series, name, spec.limits) for name, series in zip(names, body.frame, strict=True)]
+    table = Table(named_columns(names, columns, spec.wanted, spec.limits), body.frame.height, separator, problems)
+    table.read["passed_over"] = sorted(body.passed_over, key=lambda entry: entry["line"])[:MOST_ROWS_LISTED]
+    return table
 
 
-def _without(body: pl.DataFrame, rows: Mask) -> pl.DataFrame:
-    return body.filter(pl.Series(~rows)) if rows.any() else body
+def _entry(line: int, kind: LineKind, row: Row) -> PassedOver:
+    # A subtotal may be one sale's price, so only its label is shown.
+    cells = filled(row)[:1] if kind == "total" else filled(row)
+    return PassedOver(line=line, kind=kind, text=" ".join(" ".join(cells).split())[:100])
 
 
 def _blank(series: pl.Series) -> Mask:
@@ -100,39 +117,37 @@ def _refuse_second_table(names: Row, body: pl.DataFrame) -> None:
             )
 
 
-def _totals(body: pl.DataFrame) -> Mask:
-    """Rows that start with a word like "Total", and leave blank a column that the other rows fill."""
-    if not any(series.has_nulls() for series in body):
-        return np.zeros(body.height, dtype=bool)
-    labelled = body.select(pl.coalesce(pl.all()).str.contains(_TOTAL).fill_null(False)).to_series()
-    if not labelled.any():
-        return labelled.to_numpy()
-    others = body.filter(~labelled)
-    full = [series.name for series in others if not series.has_nulls()]
-    gaps = body.select(pl.any_horizontal(pl.col(full).is_null())).to_series() if full else False
-    return (labelled & gaps).to_numpy() & (others.height > 0)
-
-
-def _without_edges(body: pl.DataFrame) -> pl.DataFrame:
+def _drop_edges(body: _Body, scoring: bool) -> None:
     for _ in range(_EDGE):
-        if body.height > 1 and (_is_notice(body, 0) or _gives_units(body.row(0))):
-            body = body.slice(1)
-        elif body.height > 1 and (_is_notice(body, -1) or _is_summary(body)):
-            body = body.head(-1)
+        if body.frame.height < 2:
+            break
+        if _is_notice(body.frame, 0, scoring) or _gives_units(body.frame.row(0)):
+            body.drop_one(0, "notice")
+        elif _is_notice(body.frame, -1, scoring):
+            body.drop_one(-1, "notice")
+        elif ends_in_statistic(body.frame):
+            body.drop_one(-1, "total")
         else:
             break
-    return body
 
 
-def _is_notice(body: pl.DataFrame, index: int) -> bool:
-    """A sentence alone on its row, in a column that does not hold such text."""
+def _is_notice(body: pl.DataFrame, index: int, scoring: bool) -> bool:
+    """A sentence alone on its row, in a column that does not hold such text. A house may be only an address."""
     first, *rest = body.row(index)
     if not filled([first]) or filled(rest):
         return False
     words = len(first.split())
-    usual = np.median([len((cell or "").split()) for cell in Text(body.to_series(0)).sample(50)])
-    is_rule = len(first) >= 3 and not any(map(str.isalnum, first))
-    return is_rule or (first.startswith("#") and words > 1) or words >= max(3, usual + 2)
+    if (len(first) >= 3 and not any(map(str.isalnum, first))) or (
+        first.startswith("# ") and not first[2:3].isdecimal()
+    ):
+        return True
+    cells = filled(
+        Text(body.filter(pl.any_horizontal(pl.nth(range(1, body.width)).is_not_null())).to_series(0)).sample(50)
+    )
+    longest = max((len(cell.split()) for cell in cells), default=words)
+    # Among houses to price, a row is kept unless it is plainly a sentence.
+    holds_names = scoring and 2 * sum(not re.search("[0-9]", cell) for cell in cells) > len(cells)
+    return words >= max(6 if holds_names else 3, 2 * longest + 1)
 
 
 def _gives_units(row: Row) -> bool:
@@ -140,32 +155,3 @@ def _gives_units(row: Row) -> bool:
     cells = [cell.strip() for cell in filled(row) if cell.strip() != "-"]
     units = [cell for cell in cells if _UNIT_ALONE.fullmatch(cell) or split_unit(f"1 {cell}")[0] == "1"]
     return len(units) == len(cells) > 0 and not any(is_blank(cell) or cell[1:2].isdecimal() for cell in cells)
-
-
-def _is_summary(body: pl.DataFrame) -> bool:
-    """A last row labelled "Total" or "Average", unless that is simply one of its column's levels."""
-    row = body.row(-1)
-    if not (cells := filled(row)):
-        return False
-    labels = body.to_series(row.index(cells[0]))
-    if (labels == cells[0]).sum() > 1:
-        return False
-    if labels.tail(1).str.contains(_TOTAL).item():
-        return True
-    among_numbers = labels.cast(pl.Float64, strict=False).count() > body.height / 2
-    return bool(_STATISTIC.fullmatch(cells[0])) and (len(cells) < len(row) or among_numbers)
-
-
-def _ends_in_its_sum(series: pl.Series) -> bool:
-    """A spreadsheet's AutoSum row has no label."""
-    for mark in ".,":
-        feature = Feature(name="", type="number", spelling=Spelling(decimal_mark=mark))
-        # The last few rows usually settle it, without reading the whole column.
-        foot, _ = parse_numbers(Table({"": Text(series.tail(6))}, 6), "", feature)
-        if len(series) > 5 and foot[-1] >= np.nansum(foot[:-1]) > 0:
-            values, _ = parse_numbers(Table({"": Text(series)}, len(series)), "", feature)
-            above, last = values[:-1], values[-1]
-            if np.nanmin(above) >= 0 and last > 2.5 * np.nanmax(above) and abs(np.nansum(above) / last - 1) < 1e-6:
-                # Small counts, such as 1, 0, 1, 1 and 3, add up by chance.
-                return len(np.unique(above[above > 0])) >= 4
-    return False

@@ -3,20 +3,20 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
 from typing import Any
 
 from ....errors import InvalidTable, quoted
 from ....limits import Limits
 from ..bounds import check_shape, past_limit
 from ..frames import from_memory, from_pairs
-from ..source import check_json_depth, json_marks
+from ..source import ReadSpec, check_json_depth, json_marks
 from ..table import Table
 
 _SPACE = re.compile(r"[\s\ufeff]*")
 
 
-def read(data: bytes, wanted: Sequence[str], limits: Limits) -> Table:
+def read(data: bytes, spec: ReadSpec) -> Table:
+    wanted, limits = spec.wanted, spec.limits
     _check_size(data, limits)
     check_json_depth(data, limits)
     documents = _documents(data.decode())
