@@ -40,7 +40,9 @@ def confidence(model, houses: pd.DataFrame, prices: np.ndarray) -> str:
     answers["close"] = (answers.value - answers.price).abs() <= 0.1 * answers.price
     fifths = answers.groupby(np.arange(len(answers)) * 5 // len(answers))[["within_10", "close"]].mean()
     said = ", ".join(f"{100 * claimed:.0f}/{100 * real:.0f}" for claimed, real in fifths.to_numpy())
-    return f"said/real by fifth {said}; errors are {(np.log(answers.price / answers.value) / answers.fsd).std():.2f} FSD"
+    return (
+        f"said/real by fifth {said}; errors are {(np.log(answers.price / answers.value) / answers.fsd).std():.2f} FSD"
+    )
 
 
 def false_alarms(model, sales: pd.DataFrame) -> str:

@@ -5,8 +5,9 @@ Many rows are first added up in random bundles, which changes neither the mean n
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -39,12 +40,17 @@ class Bootstrap:
 
 
 # Quick enough to go with every fit.
-ROUGH = Bootstrap(seed=0, size=300)
+ROUGH = Bootstrap(seed=0, size=200)
+
+
+def quantile(values: Floats, share: float | Floats) -> Any:
+    """As `np.quantile`, which takes ten times as long to start."""
+    return np.interp(share * (len(values) - 1), np.arange(len(values)), np.sort(values))
 
 
 def above_median(values: Floats, among: Rows = slice(None)) -> Floats:
     """The column whose averages `medians` takes, for the median of `values[among]`."""
-    column, signs = np.zeros(len(values)), np.sign(values[among] - np.median(values[among]))
+    column, signs = np.zeros(len(values)), np.sign(values[among] - quantile(values[among], 0.5))
     column[among] = (signs - signs.mean()) / 2 * len(values) / len(signs)
     return column
 
@@ -59,8 +65,13 @@ def interval(replicates: Floats, rows: int) -> Interval:
     ordered = np.sort(replicates)
     if rows < FEWEST_ROWS or not (math.isfinite(ordered[0]) and math.isfinite(ordered[-1])):
         return Interval(low=None, high=None)
+    beyond = int(_tail(rows) * len(ordered))
+    return Interval(low=float(ordered[beyond]), high=float(ordered[-1 - beyond]))
+
+
+@lru_cache(64)
+def _tail(rows: int) -> float:
     # Fisher's series for the t quantile, which spares every fit the import of SciPy's special functions.
     z, freedom = NormalDist().inv_cdf((1 - CONFIDENCE) / 2), rows - 1
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
-    beyond = int(NormalDist().cdf(t * math.sqrt((rows + 1) / freedom)) * len(ordered))
-    return Interval(low=float(ordered[beyond]), high=float(ordered[-1 - beyond]))
+    return NormalDist().cdf(t * math.sqrt((rows + 1) / freedom))

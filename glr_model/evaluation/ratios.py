@@ -12,7 +12,7 @@ from typing import Any, cast
 import numpy as np
 
 from ..frozen import Floats, Integers
-from .bootstrap import ROUGH, Bootstrap, above_median, interval, medians
+from .bootstrap import ROUGH, Bootstrap, above_median, interval, medians, quantile
 from .metrics import defined
 from .results import RatioStudy
 from .verdict import EDITION, verdict
@@ -28,7 +28,7 @@ def ratio_study(prices: Floats, estimates: Floats, bootstrap: Bootstrap = ROUGH)
     prices, estimates = prices[order] if prices.min() > 0 else prices * np.nan, estimates[order]
     whole = trimmed = _figures(prices, estimates, bootstrap)
     ratios = estimates / prices
-    lower, upper = np.quantile(ratios, [0.25, 0.75])
+    lower, upper = quantile(ratios, np.array([0.25, 0.75]))
     outlying = (ratios < lower - _FENCE * (upper - lower)) | (ratios > upper + _FENCE * (upper - lower))
     if outlying.any():
         trimmed = _figures(prices[~outlying], estimates[~outlying], bootstrap)
@@ -39,7 +39,7 @@ def ratio_study(prices: Floats, estimates: Floats, bootstrap: Bootstrap = ROUGH)
 def _figures(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> dict[str, Any]:
     """Of sales in order of price. Each figure is a function of averages, and those are what gets resampled."""
     count, ratios = len(prices), estimates / prices
-    middle = float(np.median(ratios))
+    middle = quantile(ratios, 0.5)
     worth, away = (estimates / middle + prices) / 2, ratios - middle
     doublings = np.log2(worth)
     doublings -= doublings.mean() if np.ptp(doublings) > 1e-12 else np.nan
