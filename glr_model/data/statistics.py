@@ -29,12 +29,12 @@ def weighted_median(values: Floats, weight: Floats) -> float:
     return values[order[middle]].mean()
 
 
-def ranks(values: Floats) -> Floats:
+def _ranks(values: Floats) -> Floats:
     """Between 0 and 1, and equal for equal values."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (counts.cumsum() - counts / 2)[inverse] / len(values)
 
 
 def rank_correlation(x: Floats, y: Floats) -> float:
-    x, y = ranks(x) - 0.5, ranks(y) - 0.5
+    x, y = _ranks(x) - 0.5, _ranks(y) - 0.5
     return float(x @ y / (np.sqrt((x @ x) * (y @ y)) or 1.0))

@@ -16,7 +16,7 @@ from ..sales import Sales
 from ..statistics import fingerprint, rank_correlation
 from . import names
 
-_SAMPLE = 2_000
+_SAMPLE = 1_000
 # An identifier differs in at least this share of the rows; a category's levels are fewer.
 _LEAST_VARIETY = 0.1
 
@@ -60,7 +60,7 @@ def find_identifiers(
     def examine(name: str) -> _Label:
         own = sales.inputs.numbers[slots[name]] if name in slots else None
         others = [values for values in measures if own is None or not np.shares_memory(values, own)]
-        return _examine(name, label_numbers(table[name])[sales.row], sales.target, others)
+        return _examine(name, label_numbers(table, name)[sales.row], sales.target, others)
 
     unmasked = [
         label
@@ -74,6 +74,7 @@ def find_identifiers(
         "group": group and group.name,
         "group_is_sure": bool(group and (given or group.is_property or names.identifies(group.name) == "property")),
         "deeds": tuple(linking),
+        "sizes": sizes,
     }
     return schema.rules.model_copy(update=update), [label.name for label in unmasked]
 

@@ -11,7 +11,7 @@ import numpy as np
 from ...options import FeatureType
 from ..features import Feature
 from ..files.table import Column, Days, Nested, Numbers, Table, Text
-from ..values.cells import YES_NO, is_blank, level_text
+from ..values.cells import BLANKS, YES_NO, is_blank, level_text
 from ..values.columns import parse_numbers
 from ..values.conventions import Conventions
 from ..values.dates import ReadsBothWays, dotted_month, numeral_day, parse_day
@@ -23,6 +23,7 @@ _SAMPLE = 120
 # Values that are distinct in more than this share of the rows say nothing of any other row.
 _NEARLY_UNIQUE = 0.8
 _URL = re.compile(r"\s*(?:https?://|www\.)\S", re.IGNORECASE)
+_PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _PADDED_CODE = re.compile(r"0[0-9]{2,}")
 # Among a few counts, these are answers and not accidents.
 _ON_THE_SCALE = re.compile(r"\s*(?:studio|ground|[<>≤≥]=? ?[0-9]+|[0-9]+ ?(?:\+|or more))\s*", re.IGNORECASE)
@@ -54,7 +55,8 @@ def typed_as(table: Table, name: str, kind: FeatureType, conventions: Convention
         spelling = Spelling(date_order=conventions.date_order(name), dotted_months=dotted)
         return Feature(name=name, type=kind, spelling=spelling)
     mark = conventions.decimal_mark(name, is_coordinate=names.axis(name) in ("latitude", "longitude"))
-    units = Counter(split_unit(cell)[1] for cell in _filled_sample(column) if isinstance(cell, str))
+    texts = (cell for cell in _filled_sample(column) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell))
+    units = Counter(split_unit(cell)[1] for cell in texts)
     unit = next((unit for unit, _ in units.most_common() if unit), None)
     return Feature(name=name, type=kind, spelling=Spelling(decimal_mark=mark, unit=unit))
 
@@ -88,7 +90,7 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
 
 def _filled_sample(column: Column) -> list[Any]:
     cells = column.sample(_SAMPLE)
-    blank = {value for value in set(cells) if is_blank(value)}
+    blank = {value for value in set(cells) if not (type(value) is str and value[-1:].isdecimal()) and is_blank(value)}
     sample = [value for value in cells if value not in blank] if blank else cells
     if len(sample) < _SAMPLE / 4 and len(column) > _SAMPLE:
         counted = zip(column.distinct.values, column.distinct.counts, strict=True)
@@ -108,10 +110,12 @@ def _mostly(sample: list[Any], holds: Any, share: float) -> bool:
 
 def _variety(column: Column) -> tuple[int, int]:
     """How many distinct values a column has, and how many filled cells."""
-    if isinstance(column, Text) and len(column) > 10_000:
-        distinct, filled = column.cells.drop_nulls().n_unique(), column.cells.count()
-        if distinct > _NEARLY_UNIQUE * filled > 10_000:
-            return distinct, filled
+    if isinstance(column, Text):
+        cells = column.cells.filter(~column.cells.str.strip_chars().str.to_lowercase().is_in(BLANKS))
+        return cells.n_unique(), len(cells)
+    if isinstance(column, Numbers):
+        known = column.array[~np.isnan(column.array)]
+        return len(np.unique(known)), len(known)
     counted = zip(column.distinct.values, column.distinct.counts.tolist(), strict=True)
     counts = [count for value, count in counted if count and not is_blank(value)]
     return len(counts), sum(counts)
@@ -141,6 +145,8 @@ def _is_free_text(column: Column, name: str, sample: list[Any]) -> bool:
 
 def _is_number(value: object) -> bool:
     if isinstance(value, str):
+        if _PLAIN_NUMBER.fullmatch(value):
+            return True
         text = split_unit(value)[0]
         return parse_number(text, ".") is not None or parse_number(text, ",") is not None
     return not isinstance(value, bool | date | Nested)

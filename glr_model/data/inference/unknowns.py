@@ -7,7 +7,7 @@ import numpy as np
 from ...frozen import Floats, Mask
 from ..features import Feature, Schema
 from ..sales import Sales
-from ..statistics import rank_correlation, ranks
+from ..statistics import rank_correlation
 from ..values.dates import EPOCH
 
 _YEAR = 365.25
@@ -43,7 +43,9 @@ def placeholders(schema: Schema, sales: Sales) -> dict[str, Floats]:
     for slot, feature in enumerate(schema.numeric):
         if feature.type == "number" and len(sales) >= 10:
             values = sales.inputs.numbers[slot]
-            fillers = _nines(values, feature.high) + [-nine for nine in _nines(-values, -feature.low)]
+            fillers = _nines(values, feature.high)
+            if feature.low <= -_NINES[0]:
+                fillers += [-nine for nine in _nines(-values, -feature.low)]
             if feature.low <= 0 < feature.high:
                 fillers += _fillers_below(slot, sales, fillers)
             if fillers:
@@ -122,7 +124,7 @@ def _nines(values: Floats, high: float) -> list[float]:
 def _fillers_below(slot: int, sales: Sales, known: list[float]) -> list[float]:
     """−9, −1 and 0 under positive values, unless they are on the scale or 0 means "none"."""
     values = sales.inputs.numbers[slot]
-    ordered = np.unique(values[~np.isnan(values) & ~np.isin(values, known)])
+    ordered = np.setdiff1d(np.unique(values), known, assume_unique=True)
     negative, positive = ordered[ordered < 0].tolist(), ordered[ordered > 0]
     if len(positive) < 2 or not set(negative) <= {-9.0, -1.0}:
         return []
@@ -135,7 +137,8 @@ def _fillers_below(slot: int, sales: Sales, known: list[float]) -> list[float]:
     if positive[0] > 5 * (np.median(positive) - positive[0]):
         return [*fillers, 0.0]  # as a year of 0 is
     # Houses with no garage are cheap. Those whose floor area is not known cost what others do.
-    cheapness = 0.5 - ranks(sales.target)[zeros].mean()
+    prices, theirs = np.sort(sales.target), sales.target[zeros]
+    cheapness = 0.5 - (prices.searchsorted(theirs) + prices.searchsorted(theirs, "right")).mean() / (2 * len(prices))
     if abs(cheapness) > max(0.2, 2 / np.sqrt(12 * zeros.sum())):
         return fillers
     sample = sales.take(sales.some(_SAMPLE))

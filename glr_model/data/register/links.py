@@ -85,7 +85,7 @@ class Links:
         group = self._schema.rules.group
         if group is None or not self._schema.rules.group_is_sure or self._table.find(group) is None:
             return np.zeros_like(self._alone)
-        return np.nan_to_num(label_numbers(self._table[group])[self._sales.row]).view(np.int64)
+        return np.nan_to_num(label_numbers(self._table, group)[self._sales.row]).view(np.int64)
 
     @cached_property
     def deeds(self) -> Integers:
@@ -127,7 +127,7 @@ class Links:
         """The log of the chance that the other rows of each one's bundle have its price by luck."""
         others = sizes_of(self.bundles)[rows] - 1
         at_price, on_day = (_occurrences(values, values[rows]) for values in (self._sales.target, self.days))
-        expected = (at_price - others - 0.5) / len(self._alone) * on_day if self.is_dated else np.inf
+        expected = (at_price - others - 0.5) / len(self._alone) * on_day
         return np.log(np.minimum(np.e * expected / others, 1.0)) * others.astype(float)
 
     def held_together(self, *, are_judged: bool) -> Integers | None:
@@ -152,7 +152,7 @@ class Links:
 
     def _labelled(self, name: str) -> Integers:
         exact = name == self._schema.rules.group and self._schema.rules.group_is_given
-        labels = label_numbers(self._table[name], as_levels=exact)[self._sales.row]
+        labels = label_numbers(self._table, name, as_levels=exact)[self._sales.row]
         return self._where(~np.isnan(labels), grouped(labels))
 
     def _where(self, rows: Mask, groups: Integers) -> Integers:
@@ -179,5 +179,5 @@ def _is_rife(groups: Integers) -> bool:
 
 
 def _occurrences(values: Floats, of: Floats) -> Integers:
-    ordered = np.sort(values)
-    return ordered.searchsorted(of, "right") - ordered.searchsorted(of)
+    distinct, counts = np.unique(values, return_counts=True)
+    return counts[distinct.searchsorted(of)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...frozen import Floats, Mask
-from ..features import Schema
+from ..features import Feature, Schema
 from ..inference import names
 from ..sales import Sales
 from .links import Links
@@ -18,7 +18,7 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
     # Round prices pile up too, but so do the round prices near them.
     piles = [
         float(prices[at])
-        for at in np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 1000)))
+        for at in np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 5000)))
         if np.count_nonzero(2 * counts[slice(*prices.searchsorted(prices[at] * np.array([0.7, 1.4])))] > counts[at])
         == 1
     ]
@@ -34,10 +34,11 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
     for price in piles:
         own = sales.target[rows] == price
         error = np.median(errors.asked[own])
+        worth = np.log(price) - error
         is_spread = not links.is_dated or len(np.unique(links.days[rows[own]])) >= 3
-        # A few hovels among ordinary houses are cheap for reasons that the table does not give.
         far = max(0.5, errors.scatter * (2.5 + 5 / np.sqrt(own.sum())))
-        if is_spread and abs(error) > far and low < np.log(price) - error < high:
+        # Hovels are cheap, and mansions dear, for reasons that the table does not give.
+        if is_spread and abs(error) > far and (worth < high if error > 0 else worth > low):
             found.append(price)
     return tuple(found)
 
@@ -45,7 +46,7 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
 def find_year_built(schema: Schema, sales: Sales, trusted: Mask, yardstick: Yardstick) -> str | None:
     """The column of years such that, where it is after the sale, the price is often only a plot's."""
     found = {}
-    for feature in schema.numeric:
+    for feature in filter(_holds_years, schema.numeric):
         late = trusted & _is_after_sale(schema, sales, feature.name)
         if 0 < 2 * late.sum() < trusted.sum():
             errors = yardstick(np.flatnonzero(late), trusted & ~late)
@@ -74,9 +75,14 @@ def _is_after_sale(schema: Schema, sales: Sales, name: str | None) -> Mask:
 def _years(schema: Schema, sales: Sales, name: str | None) -> Floats | None:
     """The calendar years in a column of dates or of years."""
     for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
-        if feature.name == name and feature.type == "date":
-            return np.floor(1970 + (values + 1) / 365.2425)
-        # A floor area may be near 2000 too, but it does not stop short of 2100.
-        if feature.name == name and feature.type == "number" and 1800 < feature.median <= feature.usual[1] < 2100:
-            return values if feature.usual[0] > 1000 or feature.usual[0] <= 0 else None
+        if feature.name == name and _holds_years(feature):
+            return np.floor(1970 + (values + 1) / 365.2425) if feature.type == "date" else values
     return None
+
+
+def _holds_years(feature: Feature) -> bool:
+    # A floor area may be near 2000 too, but it does not stop short of 2100.
+    low, high = feature.usual
+    return feature.type == "date" or (
+        feature.type == "number" and feature.median > 1800 and high < 2100 and not 0 < low < 1000
+    )

@@ -16,6 +16,8 @@ from .rows import Usable
 
 _MOST_LEVELS = 40
 _MOST_LEVELS_UNNAMED = 6
+_NOMINAL = np.log(1 / 3)
+_FEWEST_NOMINAL = 5
 
 
 def find_marks(
@@ -35,7 +37,8 @@ def find_marks(
         means = np.bincount(codes + 2, logs, len(counts) + 2)[2:] / np.maximum(counts, 1)
         # Transfers for nothing are known not to be market sales, so a level that holds them all may mark such.
         has_tokens = _holds_tokens(in_table[tokens], counts)
-        if not (named or has_tokens.any() or means.min() < means[counts >= counts.max() / 4].max() - np.log(2.5)):
+        is_cheap = (counts >= _FEWEST_NOMINAL) & (means < means[counts >= counts.max() / 4].max() + _NOMINAL)
+        if not (named or has_tokens.any() or is_cheap.any()):
             continue
         market = _market_level(codes, counts, sales, yardstick)
         rows = np.flatnonzero((codes != market) & (codes >= 0))
@@ -89,7 +92,7 @@ def _are_nominal(errors: Errors, logs: Floats, market: Floats) -> bool:
     """Ordinary houses at a small part of their worth and unrelated to it. In a cheap town, size still counts."""
     worth = logs - errors.asked
     low, high = np.quantile(market, [0.1, 0.9])
-    if len(logs) < 5 or np.median(errors.asked) > -np.log(3) or not low < np.median(worth) < high:
+    if len(logs) < _FEWEST_NOMINAL or np.median(errors.asked) > _NOMINAL or not low < np.median(worth) < high:
         return False
     worth -= worth.mean()
     if not (spread := worth @ worth):

@@ -10,7 +10,7 @@ from ..features import Schema
 from ..sales import Sales
 
 FEWEST_TRUSTED = 10
-_SAMPLE = 5_000
+_SAMPLE = 2_000
 # A level's effect is shrunk as if it had this many more sales, all average.
 _PRIOR_SALES = 2
 _LEAST_SCATTER = 0.1
@@ -56,12 +56,15 @@ def by_rough_fit(schema: Schema, sales: Sales) -> Yardstick:
         count, rows = len(fitted), sales.take(np.concatenate([fitted, asked]))
         y = np.log(rows.target)
         x = _standardised(schema, rows.inputs.numbers, count)
-        levels = [*(rows.inputs.codes + 2)]
+        codes = rows.inputs.codes + 2
         if schema.location_slots:
-            east, north = np.rint(4 * x[list(schema.location_slots)]).astype(np.intp) + 16
-            levels.append(33 * east + north)
-        errors = _errors(x, y, count)
-        errors = _errors(np.vstack([x, *(_level_means(codes, errors, count) for codes in levels)]), y, count)
+            east, north = np.rint(3 * x[list(schema.location_slots)]).astype(np.intp) + 12
+            codes = np.vstack([codes, 25 * east + north])
+        errors = _errors(x, y, y - np.median(y[:count]), count)
+        if len(codes):
+            errors = _errors(np.vstack([x, _level_means(codes, errors, count)]), y, errors, count)
+        # A fit flatters the sales that it saw, the more so the fewer they are.
+        errors[:count] *= 1 + min((len(x) + len(codes)) / count, 1) / 2
         return Errors(errors[count:], errors[:count])
 
     return errors_of
@@ -69,33 +72,34 @@ def by_rough_fit(schema: Schema, sales: Sales) -> Yardstick:
 
 def _standardised(schema: Schema, numbers: Floats, count: int) -> Floats:
     """Amounts on a scale like the logarithm's, with 0 for unknown. The first `count` sales set the scale."""
-    x = np.zeros_like(numbers)
-    for row, feature, values in zip(x, schema.numeric, numbers, strict=True):
-        if feature.type == "number":
-            values = np.arcsinh(values / (abs(feature.median) / 4 or feature.usual[1] / 20 or 1.0))
-        known = values[:count][~np.isnan(values[:count])]
-        if len(known) and known.min() < known.max():
-            row[:] = np.nan_to_num(np.clip((values - known.mean()) / known.std(), -4, 4))
-    return x
+    amounts = [slot for slot, feature in enumerate(schema.numeric) if feature.type == "number"]
+    scales = [abs(schema.numeric[slot].median) / 4 or schema.numeric[slot].usual[1] / 20 or 1.0 for slot in amounts]
+    x, known = numbers.copy(), ~np.isnan(numbers)
+    x[amounts] = np.arcsinh(x[amounts] / np.reshape(scales, (-1, 1)))
+    x[~known] = 0
+    counts = np.maximum(known[:, :count].sum(axis=1, keepdims=True), 1)
+    x = known * (x - x[:, :count].sum(axis=1, keepdims=True) / counts)
+    spreads = np.sqrt(np.square(x[:, :count]).sum(axis=1, keepdims=True) / counts)
+    return np.clip(x / np.where(spreads > 1e-9, spreads, np.inf), -4, 4)
 
 
 def _level_means(codes: Integers, errors: Floats, count: int) -> Floats:
-    """The mean error of the other fitted sales of each sale's level."""
-    own = np.arange(len(codes)) < count
-    errors = np.where(own, np.clip(errors, -1.5, 1.5), 0.0)
-    sums, counts = np.bincount(codes, errors)[codes], np.bincount(codes, own)[codes]
-    return 5 * (sums - errors) / (counts - own + _PRIOR_SALES)
+    """For each category, the mean error of the other fitted sales of each sale's level."""
+    levels = codes + np.r_[0, np.cumsum(codes.max(axis=1) + 1)[:-1]][:, None]
+    own, fitted = np.clip(errors[:count], -1.5, 1.5), levels[:, :count].ravel()
+    sums, counts = (np.bincount(fitted, each, levels.max() + 1)[levels] for each in (np.tile(own, len(codes)), None))
+    sums[:, :count] -= own
+    counts[:, :count] -= 1
+    return 5 * sums / (counts + _PRIOR_SALES)
 
 
-def _errors(x: Floats, y: Floats, count: int) -> Floats:
-    """Of a fit to the first `count` sales, reweighted so that freak prices pull little."""
+def _errors(x: Floats, y: Floats, errors: Floats, count: int) -> Floats:
+    """Of a fit to the first `count` sales, in which those with large `errors` so far pull little."""
     x, y = np.vstack([x, np.ones(len(y))]), y - np.median(y[:count])
-    errors = y
-    for _ in range(3):
+    for _ in range(2):
         sizes = np.abs(errors[:count])
         limit = 2 * np.median(sizes) + _LEAST_SCATTER
-        weighted = x[:, :count] * np.square(limit / np.maximum(sizes, limit))
-        errors = y - np.linalg.solve(weighted @ x[:, :count].T + np.eye(len(x)), weighted @ y[:count]) @ x
-    # A fit flatters the sales that it saw, the more so the fewer they are.
-    errors[:count] *= 1 + min(len(x) / count, 1) / 2
+        trust = limit / np.maximum(sizes, limit)
+        weighted = x[:, :count] * trust
+        errors = y - np.linalg.solve(weighted @ weighted.T + np.eye(len(x)), weighted @ (trust * y[:count])) @ x
     return errors

@@ -119,8 +119,14 @@ def _refuse(name: str, problems: Problems) -> None:
         )
 
 
-def label_numbers(column: Column, *, as_levels: bool = False) -> Floats:
+def label_numbers(table: Table, name: str, *, as_levels: bool = False) -> Floats:
     """Equal for equal labels, and NaN for none. `as_levels` is slower, and also knows that 020 is 20."""
+    if (key := (name, "labels", as_levels)) not in table.parsed:
+        table.parsed[key] = _label_numbers(table[name], as_levels), {}
+    return table.parsed[key][0]
+
+
+def _label_numbers(column: Column, as_levels: bool) -> Floats:
     if isinstance(column, Numbers):
         return np.where(np.isnan(column.array), np.nan, column.distinct.codes)
     if isinstance(column, Text) and not as_levels:

@@ -27,7 +27,9 @@ _MONTH_NAMES = (
 )
 _MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
-_ISO = re.compile(r"[12][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,9})?Z?)?")
+_ISO = re.compile(
+    r"[12][0-9]{3}([-/])[0-9]{2}\1[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,9})?(?:Z|\+00)?)?"
+)
 _TIME = re.compile(
     r"(?:(?:t|,? (?:at )?|:)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?(?: ?[ap]\.?m\.?)?|(?<=\d{8})t\d{4,6}(?:\.\d+)?)"
     r"(?: ?(?:z|utc|gmt|[a-z]{1,4}t)\b)?(?: ?[-+]\d\d(?::?\d\d)?)?(?: \([a-z ]+\))?"
@@ -55,7 +57,7 @@ def iso_day(text: str) -> int | None:
     if not _ISO.fullmatch(text):
         return None
     try:
-        return date.fromisoformat(text[:10]).toordinal() - EPOCH
+        return date.fromisoformat(text[:10].replace("/", "-")).toordinal() - EPOCH
     except ValueError:
         return None
 

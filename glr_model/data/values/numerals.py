@@ -48,6 +48,7 @@ _UNIT_SPELLINGS = (
 _UNITS = {spelling: line.split()[0] for line in _UNIT_SPELLINGS for spelling in line.split()}
 _SQUARE_METRES = {"sqft": 0.09290304, "m2": 1.0, "sqyd": 0.83612736, "acre": 4046.8564224, "ha": 10_000.0}
 _MEASURE = re.compile(rf"(.*?[0-9](?: ?{_CURRENCY})?) ?(/|per )?([^0-9]+2?)", re.IGNORECASE)
+_PLAIN_FRACTION = re.compile(r"-?[0-9]+\.(?:[0-9]{1,2}|[0-9]{4,})")
 _DASH = re.compile("[-–—~～〜]| to ")
 _PLAIN_FORMS = str.maketrans("−–’－＋＄％，．０１２３４５６７８９", "--'-+$%,.0123456789")
 
@@ -116,6 +117,9 @@ def marks_shown(texts: Iterable[str]) -> tuple[int, int, str | None]:
     """How many `texts` need a decimal point, how many a decimal comma, and one that reads both ways."""
     points, commas, either = 0, 0, None
     for text in texts:
+        if _PLAIN_FRACTION.fullmatch(text):
+            points += 1
+            continue
         amount = _amount(split_unit(text)[0]) if "." in text or "," in text else None
         if amount is None or not ("." in amount["digits"] or "," in amount["digits"]):
             continue
