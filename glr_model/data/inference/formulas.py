@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...frozen import Floats
-from ..files.table import spread
 
-_SCREENED_ROWS = 25
+_SCREENED_ROWS = 33
 _MOST_CHECKED = 50
 # Closer than any honest predictor comes, as a share of the target's own spread.
 _TOLERANCE = 0.005
@@ -39,12 +38,12 @@ def formulas_for(y: Floats, x: Floats, rounded: Sequence[int]) -> list[tuple[int
 
 
 def _candidates(y: Floats, x: Floats) -> list[tuple[int, int, int]]:
-    """The (i, s, j) for which y − xᵢ − s·xⱼ looks most nearly constant over a few rows. Alone, xᵢ is (i, 0, i).
+    """The (i, s, j) for which y − xᵢ − s·xⱼ looks most nearly constant over the first rows. Alone, xᵢ is (i, 0, i).
 
     Steps from row to row cancel the constant, and an odd row spoils only two of them. Measured in steps of y,
     those of xᵢ and of its partner s·xⱼ add up to 1.
     """
-    rows, width = spread(len(y), _SCREENED_ROWS), len(x)
+    rows, width = slice(_SCREENED_ROWS), len(x)
     goal = np.diff(y[rows])
     steps = (np.diff(x[:, rows]) / np.where(goal == 0, np.nan, goal)).astype(np.float32)
     partners = np.concatenate([np.zeros_like(steps[:1]), steps, -steps])
@@ -56,7 +55,7 @@ def _candidates(y: Floats, x: Floats) -> list[tuple[int, int, int]]:
         for offset, partner in np.argwhere(hits >= 3).tolist():
             first = start + offset
             sign, second = (1 if partner <= width else -1, (partner - 1) % width) if partner else (0, first)
-            often = 4 * hits[offset, partner] >= np.isfinite(misses[offset, partner]).sum()
+            often = 6 * hits[offset, partner] >= np.isfinite(misses[offset, partner]).sum()
             if often and (first != second or not sign):
                 ranked.append((abs(sign), -hits[offset, partner], (first, sign, second)))
     return [candidate for *_, candidate in sorted(ranked)[:_MOST_CHECKED]]

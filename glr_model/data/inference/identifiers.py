@@ -72,7 +72,6 @@ def find_identifiers(
     linking = [one.name for one in found if one.is_deed or one.is_property or names.identifies(one.name) == "deed"]
     update = {
         "group": group and group.name,
-        "group_is_sure": bool(group and (given or group.is_property or names.identifies(group.name) == "property")),
         "deeds": tuple(linking),
         "sizes": sizes,
     }

@@ -3,7 +3,7 @@
 Values show that the target can be computed from one column or two; names show which column was made from it.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from typing import NamedTuple
 
 import numpy as np
@@ -11,10 +11,8 @@ import numpy as np
 from ...errors import quoted
 from ...frozen import Floats, Integers
 from ...results import Notice
-from ..features import Feature
-from ..files.table import Table, spread
-from ..register.rows import Usable
-from ..values.columns import parse_numbers, read_codes
+from ..features import Schema
+from ..sales import Sales
 from . import names
 from .formulas import columns_in_line, formulas_for
 
@@ -28,11 +26,12 @@ class _Leak(NamedTuple):
     culprit: str | None  # None where the names do not tell
 
 
-def find_leaks(
-    table: Table, features: Sequence[Feature], target: str, usable: Usable, asked: Container[str]
-) -> tuple[dict[str, str], list[Notice]]:
+def find_leaks(schema: Schema, sales: Sales, asked: Container[str]) -> tuple[dict[str, str], list[Notice]]:
     """The columns to leave out, each with its reason, and warnings about the doubtful ones that stay."""
-    leaks = _leaks(table, features, target, usable) if len(usable.target) >= _FEWEST_ROWS else []
+    features, target = schema.features, schema.target.name
+    rows = sales.some(_SAMPLE)
+    # In the order of their hashes, so that the first few are a sample too.
+    leaks = _leaks(schema, sales.take(rows[sales.fingerprints[rows].argsort()])) if len(rows) >= _FEWEST_ROWS else []
     facts = {
         columns: f"{quoted(target)} can be computed from {' and '.join(map(quoted, columns))}" for columns, _ in leaks
     }
@@ -52,12 +51,10 @@ def find_leaks(
     ]
 
 
-def _leaks(table: Table, features: Sequence[Feature], target: str, usable: Usable) -> list[_Leak]:
-    sample = spread(len(usable.target), _SAMPLE)
-    rows = usable.positions[sample]
-    y = usable.target[sample]
-    numeric = [feature for feature in features if feature.type == "number"]
-    x = np.array([parse_numbers(table, f.name, f)[0][rows] for f in numeric]).reshape(len(numeric), len(rows))
+def _leaks(schema: Schema, sales: Sales) -> list[_Leak]:
+    slots = [slot for slot, feature in enumerate(schema.numeric) if feature.type == "number"]
+    numeric, target = [schema.numeric[slot] for slot in slots], schema.target.name
+    x, y = sales.inputs.numbers[slots], sales.target
     blame = [names.made_from_target(feature.name, target) for feature in numeric]
 
     formulas = formulas_for(y, x, rounded=blame)
@@ -68,9 +65,9 @@ def _leaks(table: Table, features: Sequence[Feature], target: str, usable: Usabl
         most = max(blame[at] for at in group)
         blamed = [numeric[at].name for at in group if 0 < blame[at] == most]
         leaks.append(_Leak(tuple(numeric[at].name for at in group), blamed[0] if len(blamed) == 1 else None))
-    for feature in features:
+    for feature, codes in zip(schema.categorical, sales.inputs.codes, strict=True):
         named_so = feature.type == "category" and names.made_from_target(feature.name, target)
-        if named_so and _are_bands(read_codes(table, feature.name, feature)[0][rows], y):
+        if named_so and _are_bands(codes, y):
             leaks.append(_Leak((feature.name,), feature.name))
     return leaks
 

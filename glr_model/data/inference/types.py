@@ -10,8 +10,9 @@ import numpy as np
 
 from ...options import FeatureType
 from ..features import Feature
-from ..files.table import Column, Days, Nested, Numbers, Table, Text
-from ..values.cells import BLANKS, YES_NO, is_blank, level_text
+from ..files.table import Column, Days, Nested, Numbers, Table
+from ..register.rows import label_numbers
+from ..values.cells import YES_NO, is_blank, level_text
 from ..values.columns import parse_numbers
 from ..values.conventions import Conventions
 from ..values.dates import ReadsBothWays, dotted_month, numeral_day, parse_day
@@ -66,24 +67,28 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
     column = table[name]
     if isinstance(column, Days):
         return typed_as(table, name, "date", conventions)
-    if isinstance(column, Numbers) and not names.may_not_be_an_amount(name) and not _is_compact_date(column.array[0]):
+    if (
+        isinstance(column, Numbers)
+        and not names.may_not_be_an_amount(name)
+        and not any(map(_is_compact_date, column.sample(8)))
+    ):
         return Feature(name=name, type="number")
     sample = _filled_sample(column)
     if not sample:
         return EMPTY
     if 2 * sum(value is Nested.CELL for value in sample) > len(sample):
         return Unusable("It holds lists or objects, not single values.")
-    if not required and (reason := _labels_rows(column, name, sample)):
+    if not required and (reason := _labels_rows(table, name, sample)):
         return reason
     if names.is_zip(name) and not any(isinstance(value, bool) or _has_fraction(value) for value in sample):
         return typed_as(table, name, "zip", conventions)
     if _holds_dates(name, sample):
         return typed_as(table, name, "date", conventions)
-    if _mostly(sample, _is_number, 0.3) and not _holds_codes(column, name, sample):
+    if _mostly(sample, _is_number, 0.3) and not _holds_codes(table, name, sample):
         feature = typed_as(table, name, "number", conventions)
         if _strays_are_few(table, feature):
             return feature
-    if not required and _is_free_text(column, name, sample):
+    if not required and _is_free_text(table, name, sample):
         return Unusable("It is free text: hardly any value repeats.", is_label=True)
     return typed_as(table, name, "category", conventions)
 
@@ -108,38 +113,32 @@ def _mostly(sample: list[Any], holds: Any, share: float) -> bool:
     return True
 
 
-def _variety(column: Column) -> tuple[int, int]:
+def _variety(table: Table, name: str) -> tuple[int, int]:
     """How many distinct values a column has, and how many filled cells."""
-    if isinstance(column, Text):
-        cells = column.cells.filter(~column.cells.str.strip_chars().str.to_lowercase().is_in(BLANKS))
-        return cells.n_unique(), len(cells)
-    if isinstance(column, Numbers):
-        known = column.array[~np.isnan(column.array)]
-        return len(np.unique(known)), len(known)
-    counted = zip(column.distinct.values, column.distinct.counts.tolist(), strict=True)
-    counts = [count for value, count in counted if count and not is_blank(value)]
-    return len(counts), sum(counts)
+    labels = np.sort(label_numbers(table, name))
+    labels = labels[~np.isnan(labels)]
+    return int(np.count_nonzero(np.diff(labels))) + bool(len(labels)), len(labels)
 
 
-def _labels_rows(column: Column, name: str, sample: list[Any]) -> Unusable | None:
+def _labels_rows(table: Table, name: str, sample: list[Any]) -> Unusable | None:
     if _mostly(sample, lambda value: isinstance(value, str) and _URL.match(value), 0.5):
         return Unusable("It holds web addresses.")
     if names.is_unnamed(name):
         return Unusable("It has no name in the header.")
     if names.is_identifier(name) and not any(map(_has_fraction, sample)):
-        distinct, filled = _variety(column)
+        distinct, filled = _variety(table, name)
         if distinct > _NEARLY_UNIQUE * filled:
             return Unusable("It is an identifier: named like one, and different in nearly every row.", is_label=True)
     return None
 
 
-def _is_free_text(column: Column, name: str, sample: list[Any]) -> bool:
+def _is_free_text(table: Table, name: str, sample: list[Any]) -> bool:
     if 2 * len(set(sample)) <= len(sample):
         return False
-    distinct, filled = _variety(column)
+    distinct, filled = _variety(table, name)
     wordy = sum(str(value).count(" ") for value in sample) >= 4 * len(sample)
     # In a small table, a category's levels have had little chance to repeat.
-    never_repeats = distinct == len(column) >= 5 and not names.is_code(name)
+    never_repeats = distinct == len(table) >= 5 and not names.is_code(name)
     return distinct > _NEARLY_UNIQUE * filled and (filled >= 20 or wordy or never_repeats or names.is_prose(name))
 
 
@@ -195,14 +194,14 @@ def _holds_dates(name: str, sample: list[Any]) -> bool:
     return bool(dated) and _mostly(dated, is_date, 0.6)
 
 
-def _holds_codes(column: Column, name: str, sample: list[Any]) -> bool:
+def _holds_codes(table: Table, name: str, sample: list[Any]) -> bool:
     """Numbers that stand for kinds or places: named so, or a few that keep leading zeros."""
     padded = any(isinstance(value, str) and _PADDED_CODE.fullmatch(value) for value in sample)
     if not (padded or names.is_code(name)):
         return False
     if not names.allows_decimal_codes(name) and any(map(_has_fraction, sample)):
         return False
-    distinct, filled = _variety(column)
+    distinct, filled = _variety(table, name)
     return distinct <= _NEARLY_UNIQUE * filled and (names.is_code(name) or distinct <= 100)
 
 

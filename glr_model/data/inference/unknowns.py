@@ -71,15 +71,13 @@ def _impossible_days(values: Floats, *, is_sale_date: bool) -> Floats:
     # Registers thin out into the past, but they end at once. Other dates, such as a lease's end, may lie anywhere.
     early = max(width, (9 if is_sale_date else 500) * _YEAR)
     late = np.clip(100 * width / total, _YEAR, 10 * _YEAR) if is_sale_date else max(width, 70 * _YEAR)
+    is_late = gaps > late
     if is_sale_date:
-        late = max(late, 3 * np.median(gaps))
+        is_future = days[1:] > date.today().toordinal() - EPOCH
+        is_late = (is_late | (is_future & (gaps > _YEAR))) & (gaps > 3 * np.median(gaps))
     first = max([first, *(np.flatnonzero(gaps[:start] > early) + 1)])
-    last = min([last, *(np.flatnonzero(gaps[end:] > late) + end + 1)])
-    wrong = (np.arange(len(days)) < first) | (np.arange(len(days)) >= last)
-    next_year = date.today().toordinal() - EPOCH + _YEAR
-    if is_sale_date and counts[days > next_year].sum() <= few:
-        wrong |= days > next_year
-    return days[wrong]
+    last = min([last, *(np.flatnonzero(is_late[end:]) + end + 1)])
+    return np.r_[days[:first], days[last:]]
 
 
 def _misplaced(pair: list[Feature], places: Floats) -> Mask:
@@ -99,7 +97,7 @@ def _misplaced(pair: list[Feature], places: Floats) -> Mask:
     outside = ~near(places) & ~np.isnan(places)
     if width and (rows := outside.any(axis=0)).any():
         points = places[:, rows]
-        slipped = (points == 0) | near(points[::-1]).all(axis=0)
+        slipped = (points == 0) | (points == points[::-1]) | wrong[::-1, rows] | near(points[::-1]).all(axis=0)
         for factor in (-1, 0.01, 0.1, 10, 100):
             # A lost sign or a moved point spoils one of the two, and leaves it a long way off.
             slipped |= near(factor * points) & near(points)[::-1] & ~near(points, 5)

@@ -47,7 +47,7 @@ def rows_of_deeds(schema: Schema, links: Links, sales: Sales, kept: Mask) -> tup
     first_day = np.full(len(sales), np.inf)
     np.minimum.at(first_day, links.deeds[dwellings], links.days[dwellings])
     repeats = dwellings & (links.days > first_day[links.deeds])
-    repeats |= _all_but_best(grouped(links.deeds, size, links.sure_properties), dwellings & ~repeats, *best_first)
+    repeats |= _all_but_best(grouped(links.deeds, size, links.property_labels), dwellings & ~repeats, *best_first)
     dwellings &= ~repeats
     return annexes, repeats, dwellings & (np.bincount(links.deeds, dwellings)[links.deeds] > 1)
 
@@ -67,7 +67,7 @@ def priced_in_bulk(links: Links, kept: Mask, annexes: Mask, yardstick: Yardstick
     excess = np.bincount(bundles[rows], errors.asked)[bundles[rows]] / sizes_of(bundles[rows])
     expected = np.log(np.minimum(count[rows], 3))
     log_odds = expected * (excess - expected / 2) / (1.3 * errors.scatter) ** 2
-    bulk[rows] = log_odds > np.maximum(2, links.coincidence(rows) - _LOG_BULK_SHARE)
+    bulk[rows] = log_odds > np.maximum(0 if links.bundles_are_deeds else 2, links.coincidence(rows) - _LOG_BULK_SHARE)
     return bulk
 
 

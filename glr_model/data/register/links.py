@@ -80,10 +80,10 @@ class Links:
         return groups if rules.group_is_given else self._where(sizes_of(groups) <= _MOST_ROWS_OF_A_PROPERTY, groups)
 
     @cached_property
-    def sure_properties(self) -> Integers:
-        """Different only for rows that are known to be different properties."""
+    def property_labels(self) -> Integers:
+        """All equal where the table has none."""
         group = self._schema.rules.group
-        if group is None or not self._schema.rules.group_is_sure or self._table.find(group) is None:
+        if group is None or self._table.find(group) is None:
             return np.zeros_like(self._alone)
         return np.nan_to_num(label_numbers(self._table, group)[self._sales.row]).view(np.int64)
 
@@ -107,7 +107,7 @@ class Links:
             return self._alone
         copies = self._at_one_price(houses, self._schema.rules.group)
         # A few twins may have their own parcels. Where many rows do, the copies were given new labels.
-        return copies if _is_rife(copies) else self._soon(copies, self.sure_properties, _SOON)
+        return copies if _is_rife(copies) else self._soon(copies, self.property_labels, _SOON)
 
     @cached_property
     def bundles(self) -> Integers:
@@ -131,12 +131,14 @@ class Links:
         return np.log(np.minimum(np.e * expected / others, 1.0)) * others.astype(float)
 
     def held_together(self, *, are_judged: bool) -> Integers | None:
-        """What `Sales.group` is. Once the rows are judged, each is a sale and only properties join them."""
+        """What `Sales.group` is. Once the rows are judged, no copies or deeds of several rows are left."""
         groupings = [] if self.properties is self._alone else [self.properties]
+        if self.is_dated:
+            groupings.append(self._unlikely_bundles())
         if not are_judged and (self.is_dated or self._schema.rules.deeds):
-            groupings += [self.deeds, self.copies, self._unlikely_bundles()]
+            groupings += [self.deeds, self.copies]
         if self._schema.rules.group_is_given or any((groups != self._alone).any() for groups in groupings):
-            twins = grouped(self._sales.fingerprints, self.sure_properties)
+            twins = grouped(self._sales.fingerprints, self.property_labels)
             together = joined(len(self._alone), [*groupings, twins])
             if self._schema.rules.group or (together != joined(len(twins), [twins])).any():
                 return together
@@ -145,7 +147,7 @@ class Links:
     def _unlikely_bundles(self) -> Integers:
         if self.bundles_are_deeds:
             return self.bundles
-        unlikely = (sizes_of(self.bundles) > 2) & self.is_dated
+        unlikely = sizes_of(self.bundles) > 2
         if unlikely.any():
             unlikely[unlikely] = self.coincidence(np.flatnonzero(unlikely)) < np.log(1e-4)
         return self._where(unlikely, self.bundles)
@@ -160,7 +162,7 @@ class Links:
 
     def _at_one_price(self, groups: Integers, label: str | None) -> Integers:
         found, rules = self._soon(groups, self._sales.target, _SOON), self._schema.rules
-        may_be_resales = label == rules.group and rules.group_is_sure and not _is_rife(found)
+        may_be_resales = label is not None and label == rules.group and not _is_rife(found)
         return self._soon(found, self._sales.target, _SOON_FOR_A_PROPERTY) if may_be_resales else found
 
     def _soon(self, groups: Integers, alike: Floats | Integers, longest: int) -> Integers:

@@ -101,8 +101,7 @@ class _Draft:
             self._settle()
 
     def leave_out_leaks(self) -> None:
-        target, asked = self.schema.target.name, self.roles.asked
-        leaking, notices = find_leaks(self.table, self.choice.features, target, self.usable, asked)
+        leaking, notices = find_leaks(self.schema, self.sales, self.roles.asked)
         self.warnings += notices
         self._leave_out({name: Unusable(reason) for name, reason in leaking.items()})
 
@@ -114,11 +113,15 @@ class _Draft:
         self._leave_out(dict.fromkeys(unmasked, _IDENTIFIER))
 
     def find_sales(self) -> None:
+        unjudged = self.rules
         self.rules = learn_rules(self.table, self.schema, self.sales, self.usable, self._flags())
         self.schema = self.schema.ruled(self.rules)
         usable = self.usable.without(not_sales(self.table, self.schema, self.sales))
-        if usable is not self.usable:
-            _check_enough(self.table, [self.schema.target], usable)
+        if len(usable.target) < _FEWEST_ROWS:
+            # So few rows cannot show that they are no sales.
+            self.judges, self.rules = False, unjudged
+            self._settle()
+        elif usable is not self.usable:
             self.usable = usable
             relearn(self.table, self.choice, self.roles, usable, self.choice.features)
             for name in self.choice.reasons.keys() & {mark.name for mark in self.rules.marks}:

@@ -11,7 +11,7 @@ from ...results import Excluded
 from ..features import Feature, SaleRules, Schema
 from ..files.table import Column, Numbers, Problems, Table, Text
 from ..sales import Inputs, Sales, SetAside
-from ..values.cells import BLANKS, TOO_LARGE, level_key
+from ..values.cells import BLANKS, TOO_LARGE, is_blank, level_key
 from ..values.columns import parse_numbers, read_codes, read_distinct
 from .floor import below_floor
 
@@ -132,6 +132,8 @@ def _label_numbers(column: Column, as_levels: bool) -> Floats:
     if isinstance(column, Text) and not as_levels:
         texts = column.cells.fill_null("").str.strip_chars().str.to_lowercase()
         return np.where(texts.is_in(BLANKS).to_numpy(), np.nan, texts.hash().to_numpy() >> np.uint64(12))
-    keys, _ = read_distinct(column.distinct, partial(level_key, feature=Feature(name="", type="category")), None)
+    feature = Feature(name="", type="category")
+    read = partial(level_key, feature=feature) if as_levels else lambda value: None if is_blank(value) else value
+    keys, _ = read_distinct(column.distinct, read, None)
     numbers = {key: float(at) for at, key in enumerate(keys)} | {None: np.nan}
     return np.array([numbers[key] for key in keys])[column.distinct.codes]
