@@ -12,7 +12,7 @@ from .limits import Limits
 
 if TYPE_CHECKING:
     from .comparison.compare import compare
-    from .fitting.pipeline import fit, inspect
+    from .fitting.pipeline import fit, inspect, inspect_csv
     from .model.model import Model, load
     from .parallel import cluster
     from .pricing.predictions import Predictions
@@ -24,6 +24,7 @@ _HOMES = {
     "compare": "comparison.compare",
     "fit": "fitting.pipeline",
     "inspect": "fitting.pipeline",
+    "inspect_csv": "fitting.pipeline",
     "load": "model.model",
 }
 __all__ = [
@@ -40,6 +41,7 @@ __all__ = [
     "compare",
     "fit",
     "inspect",
+    "inspect_csv",
     "load",
 ]
 

@@ -158,6 +158,11 @@ class TableOptions(FileOptions):
     keep_all: bool = Field(False, description="Exclude no row that has a price, and take every cell at face value.")
 
 
+class InspectOptions(TableOptions):
+    feature_map: FeatureMap = Field(AutoMap(), description="The map to be fitted. Only `auto` sets priced rows aside.")
+    like_input: bool = Field(False, description="Write CSV with the file's own separator and decimal mark.")
+
+
 class EstimatorOptions(TableOptions):
     """How to fit any feature map."""
 

@@ -8,7 +8,7 @@ from glr_model.comparison.results import Comparison
 from glr_model.data.files.source import Source
 from glr_model.limits import Limits
 from glr_model.model.blocks import answer_in_blocks, values_per_row
-from glr_model.options import CompareOptions, TableOptions
+from glr_model.options import CompareOptions, InspectOptions
 from glr_model.pricing.predictions import Predictions
 from glr_model.progress import Progress, no_progress
 from glr_model.results import Inspection
@@ -66,8 +66,12 @@ class TableOperations:
         return Trained(request.model, model.to_bytes(), request.promote, live.file_id if live else None)
 
     def inspect(self, table: Source, given: Given) -> Inspection:
-        TableOptions.parse(given)
+        InspectOptions.parse(given)
         return glr_model.inspect(table, limits=self.limits, **given)
+
+    def inspect_csv(self, table: Source, given: Given) -> bytes:
+        InspectOptions.parse(given)
+        return glr_model.inspect_csv(table, limits=self.limits, **given)
 
     def compare(self, table: Source, given: Given, progress: Progress = no_progress) -> Comparison:
         CompareOptions.parse(given)

@@ -11,7 +11,7 @@ from ..evaluation.figures import ReportFigures
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
 from ..model.model import Model
-from ..options import AutoMap, FitOptions, TableOptions
+from ..options import AutoMap, FitOptions, InspectOptions
 from ..pricing.attribution import Attribution
 from ..pricing.kept import KeptSales
 from ..pricing.reasons import learn_groups
@@ -44,7 +44,7 @@ def fit(
     table, parsed, appended = (
         extended(append, table, options, limits) if append else (table, FitOptions.parse(options), None)
     )
-    training = prepare_any(table, parsed, limits, auto=isinstance(parsed.feature_map, AutoMap))
+    training = _prepared(table, parsed, limits)
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
     schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training.sales)
@@ -72,8 +72,24 @@ def fit(
 
 
 def inspect(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> Inspection:
-    """The features, types and rows that `fit` would use by default. The options are those of `TableOptions`."""
-    return inspection(prepare_any(table, TableOptions.parse(options), limits, auto=True))
+    """The features, types and rows that `fit` would use. The options are those of `InspectOptions`."""
+    return inspection(_prepared(table, InspectOptions.parse(options), limits))
+
+
+def inspect_csv(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: Any) -> bytes:
+    """The table's own rows, with the column `excluded`: why `fit` would leave each out, or nothing."""
+    from ..data.files.writing import PLAIN, Style, appended_csv
+
+    parsed = InspectOptions.parse(options)
+    training = _prepared(table, parsed, limits)
+    if training.table is None:
+        raise InvalidOption("These files are too large to hand back as one. Inspect one file at a time.")
+    reasons = {row: some.reason for some in training.set_aside for row in some.rows.tolist()}
+    return appended_csv(training.table, {"excluded": reasons}, Style.like(training.table) if parsed.like_input else PLAIN)
+
+
+def _prepared(table: Source, options: FitOptions | InspectOptions, limits: Limits) -> Training:
+    return prepare_any(table, options, limits, auto=isinstance(options.feature_map, AutoMap))
 
 
 def fit_map(

@@ -35,8 +35,12 @@ class Cautions:
         self._schema, self._log_target = schema, log_target
         self._number_variances = attribution.variances[parts.of_numbers]
         self._code_variances = attribution.variances[parts.of_codes]
-        self._lows = np.array([feature.low for feature in schema.numeric])[:, None]
-        self._highs = np.array([feature.high for feature in schema.numeric])[:, None]
+        # One stray training value must not vouch for all that lies between it and the rest.
+        self._usual = [
+            (feature.low, feature.high) if feature.name == schema.sale_date else feature.usual
+            for feature in schema.numeric
+        ]
+        self._lows, self._highs = np.reshape(self._usual, (-1, 2)).T[..., None]
 
     def __call__(self, inputs: Inputs, fitted: Floats, spread: Floats) -> Doubts | None:
         """None, quickly, in the usual case of nothing to say."""
@@ -62,18 +66,19 @@ class Cautions:
                 self._number_variances[slot],
             )
             flag(np.isnan(values), feature, "missing_value", unknown, variance)
-            beyond = np.maximum(feature.low - values, values - feature.high)
+            low, high = self._usual[slot]
+            beyond = np.maximum(low - values, values - high)
             # One whole range beyond the data, a feature's effect is as uncertain as twice its spread.
-            variance = variance * np.square(np.minimum(2 * beyond / (feature.high - feature.low or np.inf), 10))
-            high = feature.high
+            variance = variance * np.square(np.minimum(2 * beyond / (high - low or np.inf), 10))
             if slot == self._schema.sale_date_slot:
                 years = np.clip(beyond / 365.25, 0, 100)
                 variance = years * np.square(YEARLY_DRIFT * (1.0 if self._log_target else fitted)) + variance / 4
                 high += self._days_of_grace
                 doubts.variance += np.where((values > feature.high) & (values <= high), variance, 0.0)
             below, above = ("before", "after") if feature.type == "date" else ("below", "above")
-            for where, side in ((values < feature.low, below), (values > high, above)):
-                message = f"is {side} all the training values, so the estimate is an extrapolation."
+            for where, side in ((values < low, below), (values > high, above)):
+                nearly = "nearly " if feature.body else ""
+                message = f"is {side} {nearly}all the training values, so the estimate is an extrapolation."
                 flag(where, feature, "out_of_range", message, variance)
         for slot in np.flatnonzero(no_level.any(axis=1)):
             feature, codes, variance = (

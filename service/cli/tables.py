@@ -10,7 +10,7 @@ import typer
 
 import glr_model
 from glr_model.data.files.source import Source, Upload
-from glr_model.options import CompareOptions, TableOptions
+from glr_model.options import CompareOptions, InspectOptions
 
 from ..operations import Operations
 from ..options import EvaluateRequest, FitRequest, PredictRequest
@@ -23,9 +23,20 @@ from .terminal import check_output, progress_bar, say, write, write_json
 File = Annotated[str, typer.Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON; - for standard input.")]
 
 
-@command(TableOptions)
-def inspect_command(call: Call, file: File) -> None:
-    views.show(call, _without_store(call).inspect(_table(call, file), _given(call)), views.inspection)
+@command(InspectOptions)
+def inspect_command(
+    call: Call,
+    file: File,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Also write the rows as CSV, with why each is excluded."),
+    ] = None,
+) -> None:
+    check_output(output, file)
+    operations, table, given = _without_store(call), _table(call, file), _given(call)
+    views.show(call, operations.inspect(table, given), views.inspection)
+    if output:
+        write(operations.inspect_csv(table, given), output)
 
 
 @command(FitRequest)

@@ -13,7 +13,7 @@ from fastapi.openapi.utils import get_openapi
 from pydantic import TypeAdapter
 
 from glr_model.comparison.results import Comparison
-from glr_model.options import CompareOptions, TableOptions
+from glr_model.options import CompareOptions, InspectOptions
 from glr_model.results import Inspection
 
 from .. import replies
@@ -37,7 +37,7 @@ _TABLE_OPTIONS = {
     "Fit": FitRequest,
     "Predict": PredictRequest,
     "Evaluate": EvaluateRequest,
-    "Inspect": TableOptions,
+    "Inspect": InspectOptions,
     "Compare": CompareOptions,
 }
 _REPLIES = [

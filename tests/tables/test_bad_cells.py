@@ -123,6 +123,13 @@ def test_the_training_file_can_be_scored_but_new_nonsense_cannot():
         model.predict([HOUSE | {"lot": "large"}])
 
 
+@pytest.mark.parametrize(("stray", "sent"), [(0, 185), (1, 185), (99_999, 21_500)])
+def test_one_stray_value_does_not_switch_off_the_warning_for_another_unit(stray, sent):
+    model = linear(planted(SALES, [0], sqft=stray))
+    answer = model.predict([HOUSE | {"lot": 5000, "sqft": sqft} for sqft in (sent, 900, 2990)])
+    assert {row: codes(notices) for row, notices in answer.warnings.items()} == {0: ["out_of_range"]}
+
+
 @pytest.mark.parametrize("count", [30, 500, 20_001, 30_000])
 def test_the_extent_of_a_column(count):
     values = np.random.default_rng(count).uniform(1000, 3000, count)

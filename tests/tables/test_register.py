@@ -1,5 +1,7 @@
 """A sale is not a row."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -178,6 +180,29 @@ def test_the_order_of_the_rows_changes_nothing(auto):
     assert (second.sales.folds(5, seed=1)[back] == first.sales.folds(5, seed=1)).all()
     for choose in (lambda sales: sales.sample(50, seed=1), lambda sales: sales.first_of_each_unit()):
         assert {*order[second.sales.row[choose(second.sales)]]} == {*first.sales.row[choose(first.sales)]}
+
+
+def test_every_row_comes_back_with_its_fate():
+    table = recorded_twice({}, 3)
+    table.loc[100:219, "price"] = np.nan
+    back = pd.read_csv(io.BytesIO(glr_model.inspect_csv(table, target="price")))
+    assert back.sqft.tolist() == table.sqft.tolist()
+    assert back.index[back.excluded.notna()].tolist() == [*range(100, 220), *range(300, 380)]
+    assert "blank" in back.excluded[219] and "another row" in back.excluded[379]
+    assert list(excluded(inspected(table, feature_map="linear"))) == ["missing_value"]
+
+
+def test_an_evaluation_judges_rows_as_the_fit_did():
+    def messy(seed):
+        table = register(150, seed).assign(valid=np.where(np.arange(150) < 20, "N", "Y"))
+        table.loc[:19, "price"] /= 3
+        bulk = table[20:26].assign(date=table.date[20], price=3e6, lot=1500)
+        return stacked(table, table[140:], bulk)
+
+    model = glr_model.fit(messy(1), target="price")
+    evaluation = model.evaluate(messy(2))
+    assert excluded(evaluation) == excluded(model.card) and evaluation["metrics"]["n"] == 130
+    assert evaluation["metrics"]["rmsle"] == pytest.approx(model.card["held_out"]["rmsle"], rel=0.25)
 
 
 def test_an_earlier_sale_is_neither_a_feature_nor_the_sale_date():

@@ -8,6 +8,7 @@ from ...errors import quoted
 from ...frozen import Floats, Mask
 from ..features import Feature, SaleRules, Schema
 from ..files.table import Table
+from ..inference.identifiers import find_sizes
 from ..sales import Sales, SetAside
 from ..values.columns import read_codes
 from .deeds import priced_in_bulk, recorded_again, rows_of_deeds
@@ -24,6 +25,8 @@ _FEWEST_PRICES = 15
 def learn_rules(table: Table, schema: Schema, sales: Sales, usable: Usable, flags: Iterable[Feature]) -> SaleRules:
     """The schema's rules, with what the prices show. `flags` are the columns that might mark sales."""
     rules = schema.rules.model_copy(update={"judges": True})
+    if rules.deeds:
+        rules = rules.model_copy(update={"sizes": find_sizes(schema, sales)})
     if schema.target.low <= 0 or len(np.unique(sales.target[:100_000])) < _FEWEST_PRICES:
         return rules
     yardstick = by_rough_fit(schema, sales)
@@ -60,7 +63,7 @@ def not_sales(table: Table, schema: Schema, sales: Sales, estimates: Floats | No
         reason = f"{quoted(mark.name)} is {levels}, and the prices of such rows show that they are not market sales."
         set_aside(_marked(table, mark, sales), "not_arms_length", reason)
     for price in rules.placeholder_prices:
-        reason = f"{target} is {price:,.10g}, which many rows have whatever the house, so it is not the house's own."
+        reason = f"{target} is {price:,.10g}, which many rows have whatever the house, so it is a placeholder."
         set_aside(sales.target == price, "placeholder_price", reason)
 
     again = "The same sale is recorded in another row."
@@ -73,9 +76,8 @@ def not_sales(table: Table, schema: Schema, sales: Sales, estimates: Floats | No
     )
     set_aside(several, "several_dwellings", bulk)
     if rules.judges_prices and sales.target.min() > 0:
-        if links.is_dated:
-            in_bulk = priced_in_bulk(links, kept & ~copies & ~repeats, annexes, yardstick)
-            set_aside(np.isin(links.bundles, links.bundles[in_bulk]), "several_dwellings", bulk)
+        in_bulk = priced_in_bulk(links, kept & ~copies & ~repeats, annexes, yardstick)
+        set_aside(np.isin(links.bundles, links.bundles[in_bulk]), "several_dwellings", bulk)
         reason = f"{quoted(rules.year_built)} is after the sale, and the price is that of the plot."
         set_aside(plots(schema, sales, kept, yardstick), "built_after_sale", reason)
     set_aside(copies | repeats, "duplicate", again)
