@@ -85,7 +85,9 @@ def inspect_csv(table: Source, *, limits: Limits = DEFAULT_LIMITS, **options: An
     if training.table is None:
         raise InvalidOption("These files are too large to hand back as one. Inspect one file at a time.")
     reasons = {row: some.reason for some in training.set_aside for row in some.rows.tolist()}
-    return appended_csv(training.table, {"excluded": reasons}, Style.like(training.table) if parsed.like_input else PLAIN)
+    return appended_csv(
+        training.table, {"excluded": reasons}, Style.like(training.table) if parsed.like_input else PLAIN
+    )
 
 
 def _prepared(table: Source, options: FitOptions | InspectOptions, limits: Limits) -> Training:
