@@ -72,6 +72,29 @@ def test_auto_takes_its_weights_from_every_row(folder, sales):
     assert np.std(np.log(streamed / whole)) < 0.7 * np.std(np.log(sampled / whole))
 
 
+@pytest.mark.parametrize("sample_rows", [500, 10_000])
+def test_a_register_is_judged_as_it_would_be_in_one_file(tmp_path, monkeypatch, sample_rows):
+    monkeypatch.setattr(sampling, "SAMPLE_ROWS", sample_rows)
+    columns = made_up_sales(4000)
+    columns["date"][1234], columns["sqft"][2345], columns["price"][3456] = "2104-05-01", 99999, 1
+    sales = pl.DataFrame(columns).with_columns(deed_id=pl.format("D{}", pl.int_range(4000)))
+    cellars = sales[::40].with_columns(sqft=pl.lit(60, pl.Int64), beds=pl.lit(0, pl.Int64))
+    files = [
+        pl.concat([some, cellars.filter(pl.col("deed_id").is_in(some["deed_id"].implode()))])
+        for some in sales.iter_slices(800)
+    ]
+    # An export that overlaps the one before it, and one of a single row.
+    files += [sales[3900:3950], pl.DataFrame(made_up_sales(1, seed=5)).with_columns(deed_id=pl.lit("E1"))]
+    for number, file in enumerate(files):
+        file.write_parquet(tmp_path / f"{number}.parquet")
+    streamed, whole = (glr_model.inspect(table, target="price") for table in (tmp_path, pl.concat(files)))
+    counts = {some["code"]: some["count"] for some in streamed["excluded"]}
+    assert counts == {"below_floor": 1, "part_of_sale": 100, "duplicate": 50} and streamed["n_rows"] == 4000
+    for facts in ("excluded", "warnings"):
+        found, expected = (sorted((each["code"], each["rows"]) for each in card[facts]) for card in (streamed, whole))
+        assert found == expected and found
+
+
 def test_comparables_keep_their_row_numbers(folder, sales):
     model = glr_model.fit(folder, **OPTIONS, comparables=True)
     for sale in model.predict(sales[:1], comparables=20)[0]["comparables"]:

@@ -1,7 +1,7 @@
 """What a model knows of the columns that it was fitted on."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -97,6 +97,11 @@ class Schema(Frozen):
     # Sales for less are left out of the fit and of evaluations.
     price_floor: float | None = None
     rules: SaleRules = SaleRules()
+
+    def with_features(self, features: Iterable[Feature], target: Feature | None = None) -> "Schema":
+        """Made anew, since a copy would keep the cached slots."""
+        fields = {name: getattr(self, name) for name in Schema.model_fields}
+        return Schema(**fields | {"features": tuple(features), "target": target or self.target})
 
     def ruled(self, rules: SaleRules) -> "Schema":
         return self.model_copy(update={"rules": rules})

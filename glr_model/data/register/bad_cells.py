@@ -12,21 +12,27 @@ from ..sales import Sales
 from ..values.cells import stray_key
 from ..values.columns import parse_numbers
 
-_MOST_STRAYS_KEPT = 10_000
+MOST_STRAYS_KEPT = 10_000
+# By the warning's code.
+FAULTS = {
+    "impossible_values": "cannot be true",
+    "placeholder_values": "hold a placeholder",
+    "unreadable_values": "could not be read",
+}
 
 
 def untrue_cells(schema: Schema, sales: Sales, *, with_placeholders: bool) -> tuple[list[Feature], list[Notice]]:
     """The features that have such cells, each now spelled so as to read them as unknown."""
-    kinds: list[tuple[str, str, dict[str, Floats]]] = [
-        ("impossible_values", "cannot be true", impossible_values(schema, sales)),
-        ("placeholder_values", "hold a placeholder", placeholders(schema, sales) if with_placeholders else {}),
+    kinds: list[tuple[str, dict[str, Floats]]] = [
+        ("impossible_values", impossible_values(schema, sales)),
+        ("placeholder_values", placeholders(schema, sales) if with_placeholders else {}),
     ]
     features, notices = [], []
     for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
-        for code, fault, found in kinds:
+        for code, found in kinds:
             if feature.name in found:
                 at = np.flatnonzero(np.isin(values, found[feature.name]))
-                notices.append(_notice(code, feature, sales.row[at], fault, f"it is {feature.show(values[at[0]])}."))
+                notices.append(_notice(code, feature, sales.row[at], f"it is {feature.show(values[at[0]])}."))
                 features.append(feature.spelled(unknowns=tuple(found[feature.name].tolist())))
     return features, notices
 
@@ -38,16 +44,16 @@ def stray_cells(table: Table, feature: Feature, fitted: Integers) -> tuple[Featu
         return feature, []
     distinct = table[feature.name].distinct
     keys = {stray_key(distinct.values[code]) for code in np.unique(distinct.codes[list(problems)]).tolist()}
-    feature = feature.spelled(strays=tuple(sorted(keys)[:_MOST_STRAYS_KEPT]))
+    feature = feature.spelled(strays=tuple(sorted(keys)[:MOST_STRAYS_KEPT]))
     rows = np.intersect1d(list(problems), fitted)
     if not len(rows):
         return feature, []
-    return feature, [_notice("unreadable_values", feature, rows, "could not be read", problems[rows[0]])]
+    return feature, [_notice("unreadable_values", feature, rows, problems[rows[0]])]
 
 
-def _notice(code: str, feature: Feature, rows: Integers, fault: str, first: str) -> Notice:
+def _notice(code: str, feature: Feature, rows: Integers, first: str) -> Notice:
     message = (
-        f"{len(rows):,} of the cells in {quoted(feature.name)} {fault}, and count as unknown. "
+        f"{len(rows):,} of the cells in {quoted(feature.name)} {FAULTS[code]}, and count as unknown. "
         f"The first is in row {rows[0]}: {first}"
     )
     return Notice(

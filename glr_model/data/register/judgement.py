@@ -20,6 +20,7 @@ from .rows import Usable
 
 # A target with fewer different values is a count or a grade, of which no value is suspicious.
 _FEWEST_PRICES = 15
+RECORDED_AGAIN = "The same sale is recorded in another row."
 
 
 def learn_rules(table: Table, schema: Schema, sales: Sales, usable: Usable, flags: Iterable[Feature]) -> SaleRules:
@@ -66,7 +67,6 @@ def not_sales(table: Table, schema: Schema, sales: Sales, estimates: Floats | No
         reason = f"{target} is {price:,.10g}, which many rows have whatever the house, so it is a placeholder."
         set_aside(sales.target == price, "placeholder_price", reason)
 
-    again = "The same sale is recorded in another row."
     # Weights already say how often each row counts.
     copies = recorded_again(links, sales) & (sales.weight == 1).all()
     annexes, repeats, several = rows_of_deeds(schema, links, sales, kept & ~copies)
@@ -80,7 +80,7 @@ def not_sales(table: Table, schema: Schema, sales: Sales, estimates: Floats | No
         set_aside(np.isin(links.bundles, links.bundles[in_bulk]), "several_dwellings", bulk)
         reason = f"{quoted(rules.year_built)} is after the sale, and the price is that of the plot."
         set_aside(plots(schema, sales, kept, yardstick), "built_after_sale", reason)
-    set_aside(copies | repeats, "duplicate", again)
+    set_aside(copies | repeats, "duplicate", RECORDED_AGAIN)
     return _merged(found)
 
 
