@@ -27,4 +27,4 @@ def answer_in_blocks(model: Model, table: Source, options: PredictOptions, limit
 
 def _values_answered(model: Model, options: PredictOptions) -> int:
     features = len(model.schema.features)
-    return 3 + options.explain * (features + 1) + options.comparables * (2 * features + 7)
+    return 3 + options.explain * (features + min(features, 8) + 1) + options.comparables * (2 * features + 7)

@@ -1,12 +1,14 @@
 """Predictions as JSON rows, straight from their array: making a dict for each row would take twice as long."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 import orjson
 
 from ..frozen import Floats
+from .reasons import Reasons
 
 _BEFORE_LOW, _BEFORE_HIGH, _BEFORE_EXTRAS = b"\1", b"\2", b"\3"
 
@@ -27,3 +29,43 @@ def json_rows(numbers: Floats, extras: Mapping[int, Mapping[str, Any]]) -> bytes
     for row, following in zip(rows, others, strict=True):
         pieces += b",", orjson.dumps(extras[row])[1:-1], between, following
     return b"".join(pieces)[: -len(between)] + b"}]"
+
+
+def detailed_json_rows(numbers: Floats, extras: Mapping[int, Mapping[str, Any]], details: Mapping[str, Any]) -> bytes:
+    """As `json_rows`, with the `details` of each row that has no error."""
+    starts = json_rows(numbers, {})[1:-2].split(b"},")
+    for row, extra in extras.items():
+        starts[row] += b"," + orjson.dumps(extra)[1:-1]
+    rows = list(map(b"".join, zip(starts, *_members(details, b","), repeat(b"}"))))
+    for row in (row for row, extra in extras.items() if "error" in extra):
+        rows[row] = starts[row] + b"}"
+    return b"[%s]" % b",".join(rows)
+
+
+def _members(details: Mapping[str, Any], before: bytes) -> Iterator[Iterable[bytes]]:
+    """Columns of text, which side by side spell each row's members."""
+    for name, detail in details.items():
+        yield repeat(before + orjson.dumps(name) + b":")
+        before = b","
+        if isinstance(detail, dict):
+            yield from (*_members(detail, b"{"), repeat(b"}"))
+        elif isinstance(detail, Reasons):
+            yield from _reasons(detail)
+        else:
+            yield map(orjson.dumps, detail) if isinstance(detail, list) else _numerals(detail)
+
+
+def _reasons(reasons: Reasons) -> Iterator[Iterable[bytes]]:
+    labels = [orjson.dumps({"name": name, "features": features})[:-1] for name, features in reasons.labels[1:]]
+    for rank, (codes, amounts) in enumerate(zip(reasons.codes, reasons.amounts, strict=True)):
+        # Each closes the one before it.
+        openings = [b"", *((b"}," if rank else b"[") + label + b',"amount":' for label in labels)]
+        numerals = _numerals(amounts)
+        for row in np.flatnonzero(codes == 0).tolist():
+            numerals[row] = b""
+        yield from (map(openings.__getitem__, codes.tolist()), numerals)
+    yield map((b"[]", b"}]").__getitem__, (reasons.codes[0] > 0).tolist())
+
+
+def _numerals(values: Floats) -> list[bytes]:
+    return orjson.dumps(np.ascontiguousarray(values), option=orjson.OPT_SERIALIZE_NUMPY)[1:-1].split(b",")

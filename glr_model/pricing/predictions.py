@@ -10,7 +10,8 @@ import orjson
 from ..data.requests.parsed import ParsedRows
 from ..frozen import Floats
 from ..results import Failure, Notice, Prediction, PredictionColumns, PredictionReply
-from .json_rows import json_rows
+from .json_rows import detailed_json_rows, json_rows
+from .reasons import Reasons
 from .warnings import Flag
 
 if TYPE_CHECKING:
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 _FEW_ROWS = 50
 
-# What an option adds to each row: a number, numbers by name, or anything else that JSON can hold.
-Detail = Floats | dict[str, Floats] | list[Any]
+# What an option adds to each row: a number, numbers by name, reasons, or anything else that JSON can hold.
+Detail = Floats | dict[str, Floats] | Reasons | list[Any]
 
 
 @dataclass(slots=True, repr=False)
@@ -35,7 +36,6 @@ class Predictions:
     errors: dict[int, Failure]
     age_days: int | None  # from the newest training sale to today
     details: dict[str, Detail] = field(default_factory=dict)
-    tabulated: dict[str, Detail] = field(default_factory=dict)  # details that take another form in a table
 
     @property
     def value(self) -> Floats:
@@ -91,7 +91,7 @@ class Predictions:
             if isinstance(detail, dict):
                 columns[name] = {key: self._answered(values) for key, values in detail.items()}
             else:
-                columns[name] = self._answered(detail)
+                columns[name] = self._answered(detail[:])
         return columns
 
     def heading(self) -> dict[str, Any]:
@@ -109,10 +109,13 @@ class Predictions:
         """The reply's `predictions` alone."""
         if as_columns:
             return orjson.dumps(self.columns(arrays=True), option=orjson.OPT_SERIALIZE_NUMPY)
-        if self.details or len(self) < _FEW_ROWS:
+        if len(self) < _FEW_ROWS:
             return orjson.dumps(self.rows())
         extras: dict[int, Any] = {row: {"warnings": notices} for row, notices in self.warnings.items()}
-        return json_rows(self.numbers, extras | {row: {"error": failure} for row, failure in self.errors.items()})
+        extras |= {row: {"error": failure} for row, failure in self.errors.items()}
+        if self.details:
+            return detailed_json_rows(self.numbers, extras, self.details)
+        return json_rows(self.numbers, extras)
 
     def to_csv(self, *, header: bool = True) -> bytes:
         """The rows that were asked about, with estimate, low, high, warnings, error and any details appended."""
@@ -135,7 +138,9 @@ class Predictions:
         """A column for each number, such as `contribution_sqft`, and one of JSON text for anything else."""
         flat: dict[str, Added] = {}
         failed = np.isnan(self.value)
-        for name, detail in (self.details | self.tabulated).items():
+        for name, detail in self.details.items():
+            if isinstance(detail, Reasons):
+                detail = detail.totals
             if isinstance(detail, dict):
                 prefix = name.removesuffix("s")
                 flat |= {f"{prefix}_{key}": np.where(failed, np.nan, values) for key, values in detail.items()}

@@ -22,7 +22,7 @@ from .estimator import LARGEST_ESTIMATE, Estimator
 from .kept import KeptSales
 from .predictions import Predictions
 from .ranges import rows_needed
-from .reasons import Groups, reasons, totals
+from .reasons import Groups, Reasons
 from .warnings import Cautions, Flag
 
 _SIDES = np.array([[0.0], [-1.0], [1.0]])
@@ -100,8 +100,7 @@ class Pricer:
         rate[np.isnan(baseline)] = np.nan
         answer.details["baseline"] = baseline
         answer.details["contributions"] = amounts = {name: amount * rate for name, amount in amounts.items()}
-        answer.details["reasons"] = reasons(self.groups, amounts)
-        answer.tabulated["reasons"] = totals(self.groups, amounts)
+        answer.details["reasons"] = Reasons(self.groups, amounts)
 
     @cached_property
     def _comparables(self) -> Comparables:

@@ -4,7 +4,10 @@ Features that are about one thing, by their types or names, start a group under 
 most important first, joins the group of the feature that it follows most closely in the sales, or starts its own.
 """
 
+from itertools import compress
+
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data.features import Schema
 from ..data.sales import Inputs, Sales
@@ -47,28 +50,48 @@ def learn_groups(schema: Schema, attribution: Attribution, sales: Sales | None) 
     return {name: f"{group} and related" if group in followed else group for name, group in groups.items()}
 
 
-def totals(groups: Groups, contributions: dict[str, Floats]) -> dict[str, Floats]:
-    """`reasons` as columns, for a table."""
-    found: dict[str, Floats] = {}
-    for name, amounts in contributions.items():
-        title = groups.get(name, name)
-        found[title] = found.get(title, 0.0) + np.nan_to_num(amounts)
-    return found
+class Reasons:
+    """Each row's contributions by group, the largest first. A contribution of NaN is none.
 
+    Column i of `codes` and `amounts`, both (groups, n), is row i's reasons. A code is a place in `labels`, which
+    hold a name and features. Code 0 stands for no reason, and comes last.
+    """
 
-def reasons(groups: Groups, contributions: dict[str, Floats]) -> list[list[Reason]]:
-    """For each row, the largest first. A contribution of NaN is none."""
-    rows = []
-    for amounts in np.transpose([*contributions.values()]).tolist():
-        found: dict[str, Reason] = {}
-        for name, amount in zip(contributions, amounts, strict=True):
-            if amount == amount:
-                title = groups.get(name, name)
-                reason = found.setdefault(title, {"name": title, "features": [], "amount": 0.0})
-                reason["features"].append(name)
-                reason["amount"] += amount
-        rows.append(sorted(found.values(), key=lambda reason: -abs(reason["amount"])))
-    return rows
+    def __init__(self, groups: Groups, contributions: dict[str, Floats]) -> None:
+        members: dict[str, list[str]] = {}
+        for name in contributions:
+            members.setdefault(groups.get(name, name), []).append(name)
+        self.labels: list[tuple[str, list[str]]] = [("", [])]
+        self.totals: dict[str, Floats] = {}
+        codes = []
+        for title, names in members.items():
+            amounts = np.array([contributions[name] for name in names])
+            self.totals[title] = np.nansum(amounts, axis=0)
+            codes.append(self._label(title, names, ~np.isnan(amounts)))
+        totals = np.array([*self.totals.values()])
+        order = np.argsort(np.where(codes, -np.abs(totals), 1), axis=0, kind="stable")
+        self.codes, self.amounts = (np.take_along_axis(each, order, 0) for each in (np.array(codes), totals))
+
+    def __getitem__(self, rows: slice) -> list[list[Reason]]:
+        labels = self.labels
+        return [
+            [
+                {"name": labels[code][0], "features": labels[code][1].copy(), "amount": amount}
+                for code, amount in zip(codes, amounts, strict=True)
+                if code
+            ]
+            for codes, amounts in zip(self.codes[:, rows].T.tolist(), self.amounts[:, rows].T.tolist(), strict=True)
+        ]
+
+    def _label(self, title: str, names: list[str], present: NDArray[np.bool_]) -> Integers:
+        """Each row's code for one group. Rows differ only in which of its features they have."""
+        codes, unlabelled = np.zeros(present.shape[1], dtype=np.intp), present.sum(axis=0) > 0
+        while unlabelled.any():
+            pattern = present[:, unlabelled.argmax()]
+            alike = (present == pattern[:, None]).all(axis=0)
+            codes[alike], unlabelled[alike] = len(self.labels), False
+            self.labels.append((title, list(compress(names, pattern))))
+        return codes
 
 
 @np.errstate(all="ignore")
