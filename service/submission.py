@@ -7,14 +7,19 @@ import orjson
 import pydantic_core
 
 from glr_model.data.files.source import Source, Upload, check_json_depth, past_limit
+from glr_model.data.requests.batch import Batch
 from glr_model.errors import InvalidOption, quoted
 from glr_model.limits import Limits
 
 from .errors import InvalidBody
+from .options import PredictRequest
 from .spool import Spool
 
 # Decoding holds the interpreter's lock throughout, so more JSON than this is left to another process.
 SMALL_JSON_BYTES = 2**20
+# Up to here, a body is a row or a few.
+SHORT_JSON_BYTES = 8192
+_PREDICT_OPTIONS = tuple(PredictRequest.model_fields)
 LIST_OPTIONS = ("features", "ignore", "candidates")
 OBJECT_OPTIONS = ("types", "feature_map")
 _HOW_TO_SEND = 'Send a JSON object with "rows" or "columns", or a multipart form with "file".'
@@ -31,15 +36,30 @@ class Submission:
     def is_small_json(self) -> bool:
         return self.options is None and len(self.data) <= SMALL_JSON_BYTES
 
-    def open(self, limits: Limits) -> tuple[Source, dict[str, Any]]:
+    def open(self, limits: Limits, *, to_predict: bool = False) -> tuple[Source, dict[str, Any]]:
         if self.options is not None:
             return Upload(bytes(self.data)), self.options
-        return open_json(bytes(self.data), limits)
+        return (open_predict_json if to_predict else open_json)(bytes(self.data), limits)
+
+
+def open_predict_json(data: bytes, limits: Limits) -> tuple[Source, dict[str, Any]]:
+    """`open_json`, but a plain batch is decoded straight into columns."""
+    if len(data) <= SHORT_JSON_BYTES:
+        return open_json(data, limits)
+    # Here, so that a server that prices single rows never loads its libraries.
+    from glr_model.data.requests.json_batches import decode_batch
+
+    _check_size(data, limits)
+    return decode_batch(data, _PREDICT_OPTIONS, limits, lambda: open_json(data, limits)[0]) or open_json(data, limits)
+
+
+def is_columns(table: Source) -> bool:
+    """Whether it was sent as columns, and so is answered as columns."""
+    return table.as_columns if type(table) is Batch else type(table) is dict
 
 
 def open_json(data: bytes, limits: Limits) -> tuple[Source, dict[str, Any]]:
-    if len(data) > SMALL_JSON_BYTES:
-        _check_size(data, limits)
+    _check_size(data, limits)
     options = decode_object(data, limits, _HOW_TO_SEND)
     rows, columns = options.pop("rows", None), options.pop("columns", None)
     # The types are checked here because the library would read text as a path on this machine.
@@ -113,6 +133,8 @@ def _decode(data: bytes) -> Any:
 
 def _check_size(data: bytes, limits: Limits) -> None:
     """Decoded, a value takes many times its bytes, so values are counted first, allowing for options."""
+    if len(data) <= SMALL_JSON_BYTES:
+        return
     allowance = 10_000
     if data.count(b"{") + data.count(b"[") > limits.max_rows + allowance:
         raise past_limit("The JSON has more rows, or other objects and lists,", "max_rows", limits)

@@ -96,9 +96,6 @@ def against_onnx(folder: Path, store: Path, houses: pd.DataFrame) -> None:
         report("one row, 32 connections; ONNX Runtime", of(pairs, "per_second"), "/s", rate=True)
         report("its p99", of(pairs, "p99", 1e-3), "ms")
         report("one row, 1 connection: median latency", of(loads(ours, peer, one, 1), "median"), "µs")
-        for form, table in (("rows", houses.to_dict("records")), ("columns", houses.to_dict("list"))):
-            pairs = of(loads(ours, peer, {form: table}, 4), "per_second", len(houses))
-            report(f"1,000-row batches, as {form}", pairs, "rows/s", rate=True)
     starts = partial(servers.ours, store), partial(servers.peer, "onnx", folder)
     pairs = alternate(*(partial(cold_start, start, one) for start in starts), ROUNDS)
     report("start to first answer", [(ours[0], peer[0]) for ours, peer in pairs], "ms")

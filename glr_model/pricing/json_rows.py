@@ -24,11 +24,12 @@ def json_rows(numbers: Floats, extras: Mapping[int, Mapping[str, Any]]) -> bytes
     characters[commas[2::3][rows]] = ord(_BEFORE_EXTRAS)
     between = b'},{"value":'
     named = text.replace(b",", between).replace(_BEFORE_LOW, b',"low":').replace(_BEFORE_HIGH, b',"high":')
-    first, *others = named.split(_BEFORE_EXTRAS)
-    pieces: list[bytes | bytearray] = [b'[{"value":', first[1:]]
+    named[:1] = b'[{"value":'
+    first, *others = named.split(_BEFORE_EXTRAS) if rows else [named]
     for row, following in zip(rows, others, strict=True):
-        pieces += b",", orjson.dumps(extras[row])[1:-1], between, following
-    return b"".join(pieces)[: -len(between)] + b"}]"
+        first += b"," + orjson.dumps(extras[row])[1:-1] + between + following
+    first[-len(between) :] = b"}]"
+    return bytes(first)
 
 
 def detailed_json_rows(numbers: Floats, extras: Mapping[int, Mapping[str, Any]], details: Mapping[str, Any]) -> bytes:

@@ -16,11 +16,13 @@ from typing import Any
 from starlette.responses import Response
 from starlette.types import Receive, Scope
 
+from glr_model.data.requests.batch import Batch
+
 from ..jobs import tasks
 from ..metrics import Served
 from ..options import PredictRequest
 from ..replies import ARROW, CSV, JSON
-from ..submission import SMALL_JSON_BYTES, Submission, open_json
+from ..submission import SHORT_JSON_BYTES, SMALL_JSON_BYTES, Submission, is_columns, open_predict_json
 from ..table_operations import Loaded
 from .batcher import Reply, RowBatcher
 from .bodies import RawHeaders, is_file, refuse_query, spooled_reply, while_connected
@@ -35,8 +37,7 @@ _LIGHT_ROWS = 1024
 _LIGHT_PRODUCTS = 250_000
 # Past this many values, in and out, a reply is too large to hold whole, and to encode with the interpreter locked.
 _MOST_VALUES = 200_000
-# Decoded, JSON takes up to thirty times its bytes, so only a few bodies that are larger than this wait decoded.
-_SHORT_BYTES = 8192
+# Decoded, JSON takes up to thirty times its bytes, so only a few bodies that are not short wait decoded.
 _DECODED_AT_ONCE = 4
 _MOST_HEADER_BYTES = 2048
 
@@ -59,7 +60,7 @@ class Predict:
         refuse_query(scope["query_string"])
         body = await self._bodies.read(scope, headers, receive)
         reply = None
-        if len(body) <= _SHORT_BYTES:
+        if len(body) <= SHORT_JSON_BYTES:
             reply = await self._here(bytes(body))
         elif len(body) <= SMALL_JSON_BYTES:
             async with self._turns:
@@ -70,7 +71,7 @@ class Predict:
 
     async def _here(self, body: bytes) -> Reply | None:
         """None if it is too much for this process."""
-        table, given = open_json(body, self._limits)
+        table, given = open_predict_json(body, self._limits)
         request = PredictRequest.parse(given) if given else self._no_options
         loaded = self._operations.peek(request.model, request.version)
         if loaded is None:
@@ -80,12 +81,14 @@ class Predict:
             return await self._batcher(loaded, table[0], request)
         if self._operations.reply_size(loaded, rows, request) > _MOST_VALUES:
             return None
-        if _is_light(rows, request, loaded):
+        # Rows that differ may hold thousands of names, each of which is looked at for a misspelling.
+        is_plain = len(body) <= SHORT_JSON_BYTES or type(table) is Batch
+        if is_plain and _is_light(rows, request, loaded):
             return self._answer(loaded, table, request)
         return await asyncio.get_running_loop().run_in_executor(self._thread, self._answer, loaded, table, request)
 
     def _answer(self, loaded: Loaded, table: Any, request: PredictRequest) -> Reply:
-        return tasks.encoded(self._operations.answer(loaded, table, request), as_columns=type(table) is dict)
+        return tasks.encoded(self._operations.answer(loaded, table, request), as_columns=is_columns(table))
 
     async def _in_worker(self, scope: Scope, receive: Receive, sent: Submission, kind: str) -> tuple[Response, Served]:
         task, reply = partial(tasks.predict, kind, self._most_reply_bytes), self._bodies.reply(scope)
@@ -108,6 +111,8 @@ def _headers(served: Served, heading: dict[str, Any]) -> dict[str, str]:
 def _count_rows(table: Any) -> int:
     if type(table) is list:
         return len(table)
+    if type(table) is Batch:
+        return table.length
     return max((len(cells) for cells in table.values() if type(cells) is list), default=0)
 
 

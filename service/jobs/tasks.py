@@ -11,7 +11,7 @@ from .. import encoding
 from ..metrics import Served, rows_by_code
 from ..replies import ARROW, CSV, JSON, to_json
 from ..spool import room_for_replies
-from ..submission import Submission
+from ..submission import Submission, is_columns
 from ..table_operations import Answer, TableOperations, Trained
 
 Task = Callable[[TableOperations, Submission, Progress], Any]
@@ -49,7 +49,7 @@ def predict(
     kind: str, most_bytes: int, operations: TableOperations, submission: Submission, progress: Progress
 ) -> Generator[bytes, None, tuple[Served, dict[str, Any]]]:
     """`kind` is the reply's media type. Returns what was served, and what a JSON reply says of all its rows."""
-    table, given = submission.open(operations.limits)
+    table, given = submission.open(operations.limits, to_predict=True)
     blocks: list[Served] = []
     heading: dict[str, Any] = {}
 
@@ -59,7 +59,7 @@ def predict(
             heading.update(answer.predictions.heading())
             yield answer
 
-    if kind == JSON and type(table) is dict:
+    if kind == JSON and is_columns(table):
         yield from encoding.as_json_columns(answers(), room_for_replies(most_bytes))
     else:
         yield from {JSON: encoding.as_json_rows, CSV: encoding.as_csv, ARROW: encoding.as_arrow}[kind](answers())

@@ -11,7 +11,7 @@ from ...limits import Limits
 from ...options import FileOptions
 from .bounds import BLOCK, outside_quotes, past_limit
 
-__all__ = ["ReadSpec", "Source", "Upload", "check_json_depth", "is_file", "json_marks", "past_limit"]
+__all__ = ["ReadSpec", "Source", "Upload", "check_json_depth", "count_openings", "is_file", "json_marks", "past_limit"]
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def json_marks(data: bytes, marks: bytes) -> Iterator[bytes]:
     return outside_quotes(data, marks)
 
 
-def _openings(data: bytes) -> int:
+def count_openings(data: bytes) -> int:
     if len(data) < 2000:
         return data.count(b"[") + data.count(b"{")
     # "[" and "{" differ in one bit.
@@ -60,7 +60,7 @@ def check_json_depth(data: bytes, limits: Limits, siblings: int = 1) -> None:
 
     Where some objects are known to be `siblings` in one list, they count as one, and a count is usually proof enough.
     """
-    if len(data) <= BLOCK and _openings(data) - siblings < limits.max_json_depth:
+    if len(data) <= BLOCK and count_openings(data) - siblings < limits.max_json_depth:
         return
     depth = 0
     for brackets in filter(None, json_marks(data, b"[]{}")):

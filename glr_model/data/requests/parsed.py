@@ -14,6 +14,7 @@ from ..files.reading import read_table
 from ..files.source import Source
 from ..files.table import Table
 from ..sales import Inputs
+from .batch import Batch
 
 if TYPE_CHECKING:
     from ..files.writing import Style
@@ -30,7 +31,7 @@ class Sent:
 
     @cached_property
     def table(self) -> Table:
-        return read_table(self.source, limits=self.limits)
+        return read_table(self.source.usual() if isinstance(self.source, Batch) else self.source, limits=self.limits)
 
     @cached_property
     def style(self) -> "Style":

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ...errors import MOST_ERRORS_LISTED, InvalidRows, RowError, quoted
+from ...errors import InvalidRows, RowError, quoted
 from ...frozen import Floats
 from ...limits import Limits
 from ...options import PredictOptions, RowOptions
@@ -23,6 +23,7 @@ from ..files.bounds import past_limit
 from ..files.reading import read_table
 from ..files.source import Source, is_file
 from ..files.table import Table
+from .batch import Batch
 from .faults import Faults
 from .fields import REAL
 from .layout import Gaps, Layout
@@ -30,12 +31,19 @@ from .matching import Matcher
 from .parsed import ParsedRows, Sent
 from .rules import Rules
 
-Columns = dict[Any, Sequence[Any]]
+Columns = Mapping[Any, Any]  # of lists or, in a `Batch`, arrays
 _LISTS = frozenset([list, tuple])
+# Rows with this many different wrong names get every fault and a hint. Later ones get their first fault.
+_MOST_EXPLAINED = 5
 _DICTS = frozenset([dict])
 _NOT_AN_OBJECT = Failure(code="invalid_row", field=None, message="A row must be an object of names and values.")
-# The block, what was not sent, what was wrong, and a copy of what was sent.
-_Filled = tuple[Floats, Gaps, Faults, Source]
+
+
+class _Filled(NamedTuple):
+    block: Floats
+    gaps: Gaps
+    faults: Faults
+    sent: Source  # a copy
 
 
 class _Plan(NamedTuple):
@@ -62,7 +70,13 @@ class RowParser:
     def parse(self, source: Source, options: RowOptions, partial: bool) -> ParsedRows:
         """Unless `partial`, as a file always is, one bad row refuses them all. A missing column always does."""
         read = None
-        if isinstance(source, list | tuple):
+        if isinstance(source, Batch):
+            self._check_size(source.length)
+            plan = self._plan_for(source.columns, options)
+            if plan.failures or (filled := self._from_lists(source.columns, plan, source.length)).faults:
+                return self.parse(source.usual(), options, partial)
+            filled = filled._replace(sent=source)
+        elif isinstance(source, list | tuple):
             self._check_size(len(source))
             columns = _transposed(source)
             if columns is None or (plan := self._plan_for(columns, options)).failures:
@@ -98,6 +112,12 @@ class RowParser:
                 lines.append(layout.when_absent[slot].tobytes() * count)
                 continue
             values = columns[keys[field.name]]
+            if type(values) is np.ndarray:
+                if field.is_number:
+                    lines.append(values.tobytes())
+                    unread.append(slot)
+                    continue
+                values = values.tolist()
             if field.is_number and REAL.issuperset(map(type, values)):
                 try:
                     lines.append(pack(*values))
@@ -116,7 +136,7 @@ class RowParser:
                 field = self._fields[slot]
                 block[slot], problems = field.read_list(columns[keys[field.name]])
                 faults.add_values(field.name, problems)
-        return block, plan.gaps, faults, columns
+        return _Filled(block, plan.gaps, faults, columns)
 
     def _from_rows(self, rows: Sequence[Any], options: RowOptions, partial: bool) -> _Filled:
         """Rows with differing names. Until they are accepted, the work is in proportion to what they hold."""
@@ -125,14 +145,15 @@ class RowParser:
             alike[tuple(row) if isinstance(row, Mapping) else None].append(index)
         places: dict[str, list[int]] = defaultdict(list)
         given: dict[str, list[Any]] = defaultdict(list)
-        faults, refused = Faults(), []
+        faults, refused, explained = Faults(), [], 0
         for names, indices in alike.items():
             match = self._matcher.match(names or (), options.as_of is not None)
-            in_full = len(faults) < MOST_ERRORS_LISTED
+            in_full = explained < _MOST_EXPLAINED
             found = [_NOT_AN_OBJECT] if names is None else self._matcher.failures(match, options.allow_missing, in_full)
             if failures := list(islice(found, None if in_full else 1)):
                 faults += [(failure, indices) for failure in failures]
                 refused += indices
+                explained += 1
                 continue
             for name, key in match.keys.items():
                 places[name] += indices
@@ -147,7 +168,8 @@ class RowParser:
         absent[:, refused] = False
         for slot, field in enumerate(self._fields):
             block[slot, places[field.name]], absent[slot, places[field.name]] = given[field.name], False
-        return block, self._layout.gaps(absent), faults, [dict(row) if isinstance(row, Mapping) else {} for row in rows]
+        sent = [dict(row) if isinstance(row, Mapping) else {} for row in rows]
+        return _Filled(block, self._layout.gaps(absent), faults, sent)
 
     def _from_table(self, table: Table, plan: _Plan) -> _Filled:
         block, faults, copies = np.empty((len(self._fields), len(table))), Faults(), {}
@@ -161,7 +183,7 @@ class RowParser:
                 faults.add_values(field.name, problems)
             elif field.keeps_numbers:
                 copies[name] = line
-        return block, plan.gaps, faults, table.detached(copies)
+        return _Filled(block, plan.gaps, faults, table.detached(copies))
 
     def _plan_for(self, names: Collection[Any], options: RowOptions) -> _Plan:
         return self._plan(tuple(names), options.as_of is not None, options.allow_missing)
