@@ -132,9 +132,10 @@ def test_reasons_gather_what_says_where_and_what_says_how_big():
         "lot_sqft": random.uniform(1, 9, 400),
     }
     table["q7"] = [f"part {int(2 * a)}{int(2 * b)}" for a, b in zip(north, east, strict=True)]
+    table["area"] = (3 * north).astype(int) + np.sqrt(2) * (east > 0.5)
     table["q8"] = table["sqft"] + random.normal(0, 300, 400)
     assert groups_of(table) == {
-        "Location": {"location", "zip", "q7"},
+        "Location": {"location", "zip", "q7", "area"},
         "Size": {"sqft", "beds", "q8"},
         "Land": {"lot_sqft"},
         "Market at the date": {"date"},

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..data.features import Schema
+from ..data.inference.names import words
 from ..data.sales import Inputs, Sales
 from ..frozen import Floats, Integers
 from ..results import Reason
@@ -32,8 +33,14 @@ def learn_groups(schema: Schema, attribution: Attribution, sales: Sales | None) 
     parts, ranked = attribution.parts, list(attribution.importance)
     features = zip([*parts.of_numbers, *parts.of_codes], schema.numeric + schema.categorical, strict=True)
     titled = {parts.names[part]: title for part, feature in features if (title := topic(feature, schema))}
-    compared = ranked[:_MOST_COMPARED] if sales is not None and len(titled) < len(ranked) else []
+    # An "area" may be that of the floor or the number of a district.
+    doubtful = [name for name in titled if words(name) == ("area",)]
+    compared = ranked[:_MOST_COMPARED] if sales is not None and (doubtful or len(titled) < len(ranked)) else []
     ties = _ties(schema, parts, compared, sales) if sales is not None and compared else {}
+    places = [name for name, title in titled.items() if title == PLACE]
+    titled |= {
+        name: PLACE for name in doubtful for place in places if ties.get((name, place), 0) > _TOGETHER_WITH_PLACE
+    }
     groups = dict(titled)
     for name in (name for name in ranked if name not in titled):
         margins = {

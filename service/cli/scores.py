@@ -7,7 +7,7 @@ from functools import partial
 from glr_model.evaluation.verdict import LABELS
 
 from .layout import NO_FIGURE, Grid, amount, figure
-from .views import METRICS, Blocks, Reply, left_out, metrics_grid
+from .views import METRICS, Blocks, Reply, how_read, left_out, metrics_grid
 
 _PART_METRICS = ("mdape", "ppe10", "coverage", "rmse")
 _ERRORS = {"train_mse": "Training", "held_out_mse": "Held out", "held_out_se": "±", "variance": "Variance"}
@@ -20,6 +20,7 @@ def evaluation(reply: Reply) -> Blocks:
         f"Model {reply['model']!r} on {reply['metrics']['n']:,} sales, "
         f"estimating the {reply['estimate']} with a {100 * reply['level']:g}% range."
     )
+    yield "\n".join(how_read(reply))
     ours = f"Version {reply['version']}"
     if "against" in reply:
         yield from _against(reply, reply["against"], f"Version {reply['against']['version']}")
@@ -90,7 +91,7 @@ def _ratio_study(study: Reply, whose: str) -> Blocks:
 
     headings = [f"Ratio study: {whose.lower()}", ">All", f">Trimmed to {trimmed['n']:,}", ">95% interval", "IAAO range"]
     yield Grid(headings, map(row, LABELS))
-    yield f"{verdict['summary']} By the {study['standard']}."
+    yield f"{verdict['summary']}\nEdition: {study['standard']}."
 
 
 def _parts(heading: str, parts: list[Reply], label: Callable[[Reply], object]) -> Grid:

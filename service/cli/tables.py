@@ -135,4 +135,4 @@ def _tally(answer: Answer) -> str:
         parts.append(f"The column `warnings` has a note on {warned:,}.")
     if predictions.errors:
         parts.append(f"The column `error` says why {len(predictions.errors):,} could not be estimated.")
-    return " ".join(parts)
+    return "\n".join([" ".join(parts), *views.how_read(predictions.heading())])

@@ -94,15 +94,23 @@ def _facts(reply: Reply) -> Iterator[str]:
         yield f"Appended: {appended['added']:,} rows; {appended['repeated']:,} more were there already"
     if reply.get("group"):
         yield f"Properties are identified by: {reply['group']}"
-    read = reply.get("read") or {}
-    if read.get("encoding"):
-        yield f"Encoding: {read['encoding']}"
-    if read.get("sheet"):
-        yield f"Sheet: {read['sheet']}, of {', '.join(read['sheets'])}"
-    for line in read.get("passed_over") or ():
-        yield f"Passed over: {line}"
+    yield from how_read(reply)
     if (suspects := reply.get("suspects")) and suspects["count"]:
         yield f"Suspect sales, kept but distrusted: {suspects['count']:,}. The worst rows: {_some_rows(suspects)}"
+
+
+def how_read(reply: Reply) -> Iterator[str]:
+    """What was decided about a file, where there was anything to decide."""
+    if not (read := reply.get("read")):
+        return
+    if read["encoding"] not in (None, "utf-8"):
+        yield f"Encoding: {read['encoding']}"
+    if len(read["sheets"]) > 1:
+        yield f"Sheet: {read['sheet']}, of {', '.join(read['sheets'])}"
+    for each in read["passed_over"][:_ROWS_NAMED]:
+        yield f"Passed over line {each['line']}, a {each['kind']}: {each['text']}"
+    if len(read["passed_over"]) > _ROWS_NAMED:
+        yield "More lines were passed over; --json lists them."
 
 
 def _map_name(feature_map: Reply) -> str:

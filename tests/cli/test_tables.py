@@ -134,3 +134,18 @@ def test_limits_come_from_the_environment_and_json_gives_the_errors_body(glr):
     problem = json.loads(done.stdout)
     assert (done.returncode, problem["status"], problem["code"]) == (1, 413, "too_large")
     assert "GLR_MAX_ROWS" in done.stderr
+
+
+def test_a_valuers_options_show_in_csv_and_in_tables(glr):
+    card = glr("fit", "sales.csv", "--target", "price", "--feature-map", "linear", "--comparables")
+    assert re.search(r"Sales: 2024-\S+ to 2025-\S+\s+Stored: 20", card)
+    (glr.folder / "titled.csv").write_text("Sales of the year\n" + (glr.folder / "new.csv").read_text())
+    done = glr.run("predict", "titled.csv", "--explain", "--confidence", "--comparables", "2", "--as-of", "2025-06-01")
+    assert "Passed over line 1, a title: Sales of the year" in done.stderr
+    row = next(csv.DictReader(done.stdout.splitlines()))
+    for prefix in ("reason_", "contribution_"):
+        parts = sum(float(amount) for name, amount in row.items() if name.startswith(prefix))
+        assert float(row["baseline"]) + parts == pytest.approx(float(row["estimate"]))
+    assert (len(json.loads(row["comparables"])), 0 < float(row["within_10"]) < 1) == (2, True)
+    shown = glr("evaluate", "new.csv", "--period", "year", "--estimates", "sqft")
+    assert all(text in shown for text in ("Their estimates", "Trimmed to", "VEI", "2025-01-01"))
