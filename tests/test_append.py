@@ -1,11 +1,13 @@
 """Appending gives the model that a fit of all the sales would. The oracle is that fit, or NumPy's least squares."""
 
 from concurrent.futures import ThreadPoolExecutor
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+import xlsxwriter
 
 import glr_model
 from glr_model.errors import InvalidOption, InvalidTable
@@ -64,8 +66,33 @@ def test_like_sales_are_two_if_their_ids_differ_or_one_file_holds_both():
     model = glr_model.fit(sales, **LINEAR)
     renumbered = sales[40:].drop("").with_row_index("")
     twins = pl.concat([sales[:1], sales[:1]]).drop("", "id")
+    assert (
+        glr_model.fit(
+            sales, append=glr_model.fit(sales[:20], append=glr_model.fit(sales[20:].drop("id"), **LINEAR))
+        ).card["n_rows"]
+        == 50
+    )
     for new, added in [(renumbered, 0), (renumbered.with_columns(pl.col("id") + 100), 10), (twins, 1)]:
         assert glr_model.fit(new, append=model).card["n_rows"] == 50 + added
+
+
+def test_a_folder_is_appended_and_a_column_that_was_left_out_is_not_kept(tmp_path):
+    sales = SALES.with_columns(owner=pl.format("Owner number {}", pl.int_range(300)))
+    sales[90:200].write_csv(tmp_path / "a.csv")
+    sales[190:].write_parquet(tmp_path / "b.parquet")
+    model = glr_model.fit(tmp_path, append=glr_model.fit(sales[:100], **LINEAR, ignore=["owner"]))
+    assert model.card["appended"] == {"added": 200, "repeated": 20}
+    assert pl.read_parquet(model.table.parquet.tobytes())["owner"].null_count() == 300
+
+
+def test_a_workbook_that_counts_from_1904_keeps_its_dates(tmp_path):
+    serials = SALES.with_columns((pl.col("date").str.to_date() - date(1904, 1, 1)).dt.total_days())
+    with xlsxwriter.Workbook(tmp_path / "sales.xlsx", {"date_1904": True}) as workbook:
+        serials[:200].write_excel(workbook)
+    expected = glr_model.fit(SALES, **LINEAR).predict(SALES).value
+    for first in (tmp_path / "sales.xlsx", tmp_path):
+        model = glr_model.fit(SALES[150:], append=glr_model.fit(first, **LINEAR))
+        assert model.predict(SALES).value == pytest.approx(expected, rel=1e-9)
 
 
 def test_what_cannot_be_appended_says_why():

@@ -17,7 +17,6 @@ from ..pricing.kept import KeptSales
 from ..pricing.reasons import learn_groups
 from ..progress import Progress, no_progress, within
 from ..results import Inspection
-from .appending import extended
 from .auto.fit import fit_auto
 from .calibration import calibrate
 from .card import inspection, make_card
@@ -41,9 +40,13 @@ def fit(
     `append` is a model that kept its sales. The table is added to them, and fitted with that model's options.
     """
     progress(0.0, "Reading the table")
-    table, parsed, appended = (
-        extended(append, table, options, limits) if append else (table, FitOptions.parse(options), None)
-    )
+    if append:
+        # This loads polars, which a table in memory does not need.
+        from .appending import extended
+
+        table, parsed, appended = extended(append, table, options, limits)
+    else:
+        parsed, appended = FitOptions.parse(options), None
     training = _prepared(table, parsed, limits)
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
@@ -65,7 +68,7 @@ def fit(
         parsed.intercept,
         fitted.shown,
         kept,
-        KeptTable.of(training.table) if kept and training.table else None,
+        KeptTable.of(training.table, schema, parsed) if kept and training.table else None,
         RowSketch.of(training.sales),
         figures,
     )

@@ -26,16 +26,21 @@ def is_sent_again(
     agree in all that a file records, so each kept row accounts for only one new row.
     """
     used = {feature.name for feature in (*meanings, *schema.categorical)}
-    labels = [Feature(name=name, type="category") for name in _identifiers(kept, new, options) if name not in used]
+    labels = [
+        Feature(name=name, type="category") for name in _identifiers(kept, new, schema, options) if name not in used
+    ]
     keys = [*map(pl.Series, meanings.values()), *(_levels(both, each) for each in (*schema.categorical, *labels))]
     frame = pl.DataFrame({str(place): key for place, key in enumerate(keys)})
+    facts, ids = frame.columns[: len(keys) - len(labels)], frame.columns[len(keys) - len(labels) :]
+    # A blank identifier tells nothing, so it cannot part rows that are otherwise equal.
+    frame = frame.with_columns(pl.when(pl.col(name).is_not_null().all().over(facts)).then(name) for name in ids)
     is_new = pl.col("is_new")
     matched = is_new & (is_new.cum_sum() <= (~is_new).sum())
     marked = frame.with_columns(is_new=np.arange(len(both)) >= len(kept))
     return marked.select(matched.over(frame.columns)).to_series().to_numpy()
 
 
-def _identifiers(kept: Table, new: Table, options: TableOptions) -> list[str]:
+def _identifiers(kept: Table, new: Table, schema: Schema, options: TableOptions) -> list[str]:
     """The columns that tell rows apart and say nothing else: ids, addresses and links, but not row numbers."""
     names, conventions = [], Conventions(kept, options)
     for name in kept.names:
@@ -43,7 +48,10 @@ def _identifiers(kept: Table, new: Table, options: TableOptions) -> list[str]:
             continue
         with suppress(InvalidTable):
             found = infer(kept, name, conventions, required=False)
-            if (isinstance(found, Unusable) and found is not EMPTY) or name == kept.find(options.group or ""):
+            if (isinstance(found, Unusable) and found is not EMPTY) or name in (
+                schema.rules.group,
+                *schema.rules.deeds,
+            ):
                 names.append(name)
     return names
 

@@ -1,6 +1,7 @@
 """One table beneath another, such that each cell still means what it did in its own file."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -11,6 +12,7 @@ from ...limits import Limits
 from ...options import TableOptions
 from ..features import Feature, Schema
 from ..files.reading import Table, read_table
+from ..inference.epochs import with_plain_dates
 from ..inference.types import typed_as
 from ..values.cells import is_blank
 from ..values.columns import parse_numbers, read_numbers
@@ -29,16 +31,19 @@ def with_new_sales(
     if weight := kept.find(options.weight or ""):
         measured.append(typed_as(kept, weight, "number", Conventions(kept, options)))
     _check_columns(kept, new, [*measured, *schema.categorical])
+    measured += filter(None, (schema.rules.earlier_price, schema.rules.earlier_date))
+    # Which values are placeholders is judged again.
+    measured = [feature.spelled(unknowns=()) for feature in measured]
     meanings = {
         feature: np.concatenate([parse_numbers(kept, feature.name, feature)[0], _meaning(new, feature, reading)])
         for feature in measured
     }
-    frame = _stacked(kept, new)
+    frame = _stacked(kept, with_plain_dates(new, options))
     rows = np.flatnonzero(~is_sent_again(read_table(frame, limits=limits), kept, new, meanings, schema, options))
     frame, meanings = frame[rows], {feature: values[rows] for feature, values in meanings.items()}
     # One column's spelling is evidence for another's, so respelling one may unsettle the next.
     while True:
-        table = Table(read_table(frame, limits=limits).columns, len(frame), kept.separator)
+        table = replace(read_table(frame, limits=limits), separator=kept.separator, read=new.read)
         conventions = Conventions(table, options)
         misread = [each for each, values in meanings.items() if not _reads_as(table, each, values, conventions)]
         if not misread:
@@ -62,8 +67,7 @@ def _meaning(new: Table, feature: Feature, reading: TableOptions) -> Floats:
     if new.find(feature.name) is None:
         return np.full(len(new), np.nan)
     stated = reading.model_dump(include={"decimal_mark", "date_order"}, exclude_none=True)
-    spelled = feature.model_copy(update={"spelling": feature.spelling.model_copy(update=stated)})
-    return read_numbers(new, feature.name, spelled)[0]
+    return read_numbers(new, feature.name, feature.spelled(**stated))[0]
 
 
 def _stacked(kept: Table, new: Table) -> pl.DataFrame:

@@ -12,7 +12,21 @@ from ..files.source import Source
 WILDCARD = re.compile(r"[*?[]")
 _PACKED = re.compile(r"\.gz$", re.IGNORECASE)
 _EXTENSION = re.compile(r"\.([a-z]+)$", re.IGNORECASE)
-_TABLE_EXTENSIONS = ("csv", "tsv", "parquet", "pq", "xlsx", "xls", "json", "jsonl", "ndjson")
+_TABLE_EXTENSIONS = (
+    "csv",
+    "tsv",
+    "parquet",
+    "pq",
+    "xlsx",
+    "xls",
+    "ods",
+    "arrow",
+    "arrows",
+    "feather",
+    "json",
+    "jsonl",
+    "ndjson",
+)
 _NOTES = re.compile(r"(readme|licen[cs]e|notice|copying|changelog|makefile|manifest)(\.\w+)?", re.IGNORECASE)
 # Hidden files, an open workbook's lock, and the markers and drafts that Spark and its kin leave behind.
 _HIDDEN = (".", "~$", "_")

@@ -3,17 +3,21 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import polars as pl
 
 from ...errors import InvalidTable
 from ...limits import Limits
 from ...options import TableOptions
+from ...parallel import anywhere_in_order
+from ...results import Notice
 from ..files.reading import Table, read_table
 from ..files.source import Upload, past_limit
 from ..files.table import Text
+from ..inference.epochs import with_plain_dates
 from ..inference.roles import wanted_names
-from .files import File, blaming
+from .files import File, blaming, find_files
 
 PART_CELLS = 4_000_000
 PART_BYTES = 32 * 2**20
@@ -38,7 +42,7 @@ class Part:
 
     def table(self) -> Table:
         with blaming(self.file.address):
-            table = self._own_columns()
+            table = with_plain_dates(self._own_columns(), self.options)
         added = {
             name: Text(pl.repeat(cell, len(table), dtype=pl.String, eager=True))
             for name, cell in self.file.partition.items()
@@ -69,6 +73,12 @@ def cut(options: TableOptions, limits: Limits, file: File) -> list[Part]:
         if file.size > PART_BYTES and (header := _header(whole, head)) is not None:
             return list(_cut_text(whole, header))
         return [whole]
+
+
+def find_parts(address: str, options: TableOptions, limits: Limits) -> tuple[list[Part], list[Notice]]:
+    """Those of every file at the address, and a warning of any files passed over."""
+    files, skipped = find_files(address)
+    return [part for parts in anywhere_in_order(partial(cut, options, limits), files) for part in parts], skipped
 
 
 def _cut_parquet(whole: Part) -> list[Part]:

@@ -24,16 +24,15 @@ from ..register.prepare import prepare
 from ..register.rows import read_sales
 from ..sales import Sales, Training
 from ..values.conventions import Conventions
-from .files import blaming, find_files
-from .parts import Part, cut
+from .files import blaming
+from .parts import Part, find_parts
 from .sampling import Sample, draw_samples
 from .survey import Surveyor, sale_keys
 from .totals import Totals
 
 
 def prepare_files(address: str, options: TableOptions, limits: Limits, auto: bool) -> Training:
-    files, skipped = find_files(address)
-    parts = [part for parts in anywhere_in_order(partial(cut, options, limits), files) for part in parts]
+    parts, skipped = find_parts(address, options, limits)
     filled = [(part, sample) for part, sample in zip(parts, draw_samples(parts), strict=True) if sample.length]
     if not filled:
         raise InvalidTable(f"The files at {quoted(address, 300)} have no rows.")
