@@ -1,5 +1,6 @@
 """The processes of a server that we started, from Linux's /proc."""
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path
@@ -20,3 +21,12 @@ def status(pid: int, name: str) -> int:
         if found := re.search(rf"^{name}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text(), re.MULTILINE):
             return int(found[1])
     return 0
+
+
+def cpu_seconds(pid: int) -> float:
+    """Of a process and its descendants, with those that have ended."""
+    ticks = 0
+    for each in family(pid):
+        with suppress(OSError):
+            ticks += sum(map(int, Path(f"/proc/{each}/stat").read_text().rpartition(")")[2].split()[11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")

@@ -12,7 +12,7 @@ import httpx2
 
 from tests.service import greedy
 
-from ..processes import family, status
+from ..processes import cpu_seconds, family, status
 from .fleet import Fleet
 
 # Ceilings with the default settings, in resident MiB.
@@ -27,7 +27,7 @@ def run(fleet: Fleet, only: list[str]) -> list[str]:
     """Each call against a server that has just started, under a cap on each of its processes' memory."""
     greedy.fit_models(fleet.servers[0])
     faults = []
-    print("| call | status | seconds | serving process, peak MiB | job process, peak MiB |\n|---|---|---|---|---|")
+    print("| call | status | CPU seconds | serving process, peak MiB | job process, peak MiB |\n|---|---|---|---|---|")
     for call, expected in greedy.EXPECTED.items():
         if only and call.__name__ not in only:
             continue
@@ -36,9 +36,9 @@ def run(fleet: Fleet, only: list[str]) -> list[str]:
         server = fleet.servers[0]
         resource.prlimit(server.process.pid, resource.RLIMIT_DATA, (_CAP_BYTES, _CAP_BYTES))
         with _peaks(server.process.pid) as peaks:
-            started = time.monotonic()
+            before = cpu_seconds(server.process.pid)
             statuses = call(server)
-            seconds = time.monotonic() - started
+            seconds = cpu_seconds(server.process.pid) - before
         serving, job = peaks.pop(server.process.pid), max(peaks.values(), default=0)
         shown = ", ".join(sorted(str(each or "closed") for each in statuses))
         print(f"| {call.__name__} | {shown} | {seconds:.1f} | {serving} | {job or ''} |", flush=True)

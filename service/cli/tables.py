@@ -12,13 +12,14 @@ import glr_model
 from glr_model.data.files.source import Source, Upload
 from glr_model.options import CompareOptions, InspectOptions
 
+from ..encoding import as_json_rows
 from ..operations import Operations
 from ..options import EvaluateRequest, FitRequest, PredictRequest
 from ..submission import form_options
 from ..table_operations import Answer, TableOperations
 from . import DEFAULT_PLOT, scores, views
 from .options import Call, command
-from .terminal import check_output, progress_bar, say, write, write_json
+from .terminal import check_output, progress_bar, say, write
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet or JSON; - for standard input.")]
 
@@ -64,10 +65,11 @@ def predict_command(
     ] = None,
 ) -> None:
     check_output(output, file)
-    answer = Operations(call.settings).predict(_table(call, file), _given(call))
+    operations, table, given = Operations(call.settings), _table(call, file), _given(call)
     if call.as_json:
-        write_json(answer.reply(), output)
+        write(b"".join([*as_json_rows(operations.predict_in_blocks(table, given)), b"\n"]), output)
     else:
+        answer = operations.predict(table, given)
         write(answer.predictions.to_csv(), output)
         say(_tally(answer))
 

@@ -33,10 +33,10 @@ def write(data: bytes, output: Path | None = None) -> None:
         typer.echo(harmless(data.decode()) if sys.stdout.isatty() else data, nl=False)
 
 
-def write_json(reply: Any, output: Path | None = None) -> None:
+def write_json(reply: Any) -> None:
     from ..replies import to_json
 
-    write(to_json(reply) + b"\n", output)
+    write(to_json(reply) + b"\n")
 
 
 def check_output(output: Path | None, source: str | None = None) -> None:
