@@ -71,17 +71,19 @@ class KeptSales(Frozen):
     @cached_property
     def properties(self) -> Integers:
         """A number for each sale's id; −1 for none."""
-        if not self.ids:
-            return np.full(len(self.prices), -1)
-        return np.array([self._numbers_of_ids.get(_key(each), -1) for each in self.ids])
+        return np.array([self._numbering[key] for key in self._keys], dtype=np.intp)
 
     def property_of(self, given: object) -> int:
         """As in `properties`. An id that no sale has is of a property apart."""
-        return -1 if (key := _key(given)) is None else self._numbers_of_ids.get(key, len(self.ids))
+        return self._numbering.get(_key(given), len(self.prices))
 
     @cached_property
-    def _numbers_of_ids(self) -> dict[str | None, int]:
-        return {_key(each): number for number, each in enumerate(self.ids) if each is not None}
+    def _keys(self) -> list[str | None]:
+        return [*map(_key, self.ids)] or [None] * len(self.prices)
+
+    @cached_property
+    def _numbering(self) -> dict[str | None, int]:
+        return {key: number for number, key in enumerate(self._keys)} | {None: -1}
 
 
 def days_sold(schema: Schema, inputs: Inputs) -> Floats:
