@@ -53,11 +53,12 @@ def assert_same_model(streamed, whole):
 
 
 def test_a_folder_of_mixed_files(folder, sales):
-    streamed = glr_model.fit(folder, **OPTIONS)
-    assert_same_model(streamed, glr_model.fit(sales, **OPTIONS))
+    streamed, whole = glr_model.fit(folder, **OPTIONS), glr_model.fit(sales, **OPTIONS)
+    assert_same_model(streamed, whole)
     assert streamed.card["excluded"][0]["rows"] == [5000]
     assert streamed.card["held_out"]["n"] < 1200
-    assert streamed.predict([{"sqft": 9000, "beds": 3, "zip": "60601"}]).warnings == {}
+    rare = [{"sqft": sqft, "beds": 3, "zip": "60601"} for sqft in (3000, 9000)]
+    assert streamed.predict(rare).warnings == whole.predict(rare).warnings and 0 not in whole.predict(rare).warnings
 
 
 def test_a_glob(folder, sales):

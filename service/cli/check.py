@@ -28,6 +28,8 @@ def _view(outcome: views.Reply) -> views.Blocks:
     )
     if not outcome["ok"]:
         verdict = "The store is damaged. `glr check --repair` mends it as shown."
+    elif findings and outcome["repaired"]:
+        verdict = "The store is repaired."
     else:
-        verdict = "The store is repaired." if findings and outcome["repaired"] else "Nothing is damaged."
+        verdict = "Nothing is damaged." if outcome["models"] else "The store is empty. Is it the one that you meant?"
     yield f"{verdict} Models: {outcome['models']:,}. Whole versions: {outcome['versions']:,}."

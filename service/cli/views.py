@@ -56,6 +56,8 @@ def card(reply: Reply) -> Blocks:
         f"Model {reply['model']!r}, version {reply['version']} ({state}): {target} from {reply['n_rows']:,} rows. "
         f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
     )
+    if appended := reply.get("appended"):
+        yield f"Rows appended: {appended['added']:,}. Already held: {appended['repeated']:,}."
     yield reply["description"] or ""
     yield "\n".join(_facts(reply))
     yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
