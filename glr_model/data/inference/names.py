@@ -43,6 +43,7 @@ _SALE = re.compile(
 _PAPERWORK = _set("deed settlement recorded recording contract")
 _NOT_SALE = re.compile(r"buil[td]|constr|lease|renov|remod|birth|commenc|expir|prev|prior|baujahr|inspect|permit")
 _VALIDITY = re.compile(r"(in|un|dis|non)?(valid|qualif|arms?(length)?$|usab|gultig)|foreclos|distress|related")
+_EXTRA = re.compile(r"garag|park|basement|bsmt|cellar|pool|porch|deck|balcon|terra[cs]|garden|fee$|hoa$")
 _KIND = _set("type kind condition code cd nature terms reason status market non is family of")
 _MONEY = _set("price prices saleprice prix preis kaufpreis precio prezzo preco prijs $ € £ usd eur gbp amount amt cost")
 _OF_A_PRICE = _set("commission fee duty stamp tax proceeds consideration")
@@ -103,6 +104,11 @@ def earlier_sale(name: str, target: str) -> Literal["number", "date"] | None:
 
 def is_year_of_sale(name: str) -> bool:
     return sale_date_rank(name) == 4 and not {"year", "yr"}.isdisjoint(words(name))
+
+
+def is_an_extra(name: str) -> bool:
+    """Whether it measures something that many houses lack."""
+    return any(map(_EXTRA.match, words(name)))
 
 
 def is_money(name: str) -> bool:

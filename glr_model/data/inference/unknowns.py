@@ -9,6 +9,7 @@ from ..features import Feature, Schema
 from ..sales import Sales
 from ..statistics import rank_correlation
 from ..values.dates import EPOCH
+from . import names
 
 _YEAR = 365.25
 _NINES = tuple(10.0**digits - 1 for digits in range(2, 11))
@@ -47,7 +48,7 @@ def placeholders(schema: Schema, sales: Sales) -> dict[str, Floats]:
             if feature.low <= -_NINES[0]:
                 fillers += [-nine for nine in _nines(-values, -feature.low)]
             if feature.low <= 0 < feature.high:
-                fillers += _fillers_below(slot, sales, fillers)
+                fillers += _fillers_below(slot, sales, fillers, may_lack=names.is_an_extra(feature.name))
             if fillers:
                 found[feature.name] = np.array(sorted(fillers))
     return found
@@ -119,7 +120,7 @@ def _nines(values: Floats, high: float) -> list[float]:
     return found
 
 
-def _fillers_below(slot: int, sales: Sales, known: list[float]) -> list[float]:
+def _fillers_below(slot: int, sales: Sales, known: list[float], *, may_lack: bool) -> list[float]:
     """−9, −1 and 0 under positive values, unless they are on the scale or 0 means "none"."""
     values = sales.inputs.numbers[slot]
     ordered = np.setdiff1d(np.unique(values), known, assume_unique=True)
@@ -134,10 +135,10 @@ def _fillers_below(slot: int, sales: Sales, known: list[float]) -> list[float]:
         return fillers
     if positive[0] > 5 * (np.median(positive) - positive[0]):
         return [*fillers, 0.0]  # as a year of 0 is
-    # Houses with no garage are cheap. Those whose floor area is not known cost what others do.
+    # Houses with no garage are cheap. Those whose floor area is not known cost what others do. Few rows cannot tell.
     prices, theirs = np.sort(sales.target), sales.target[zeros]
     cheapness = 0.5 - (prices.searchsorted(theirs) + prices.searchsorted(theirs, "right")).mean() / (2 * len(prices))
-    if abs(cheapness) > max(0.2, 2 / np.sqrt(12 * zeros.sum())):
+    if may_lack or abs(cheapness) > max(0.2, 2 / np.sqrt(12 * zeros.sum())):
         return fillers
     sample = sales.take(sales.some(_SAMPLE))
     sized = sample.inputs.numbers[slot] > 0

@@ -83,7 +83,7 @@ def _are_off(errors: Errors, stated: str) -> bool:
     """Many are far from their worth. Where the column only says what kind of sale it was, most are far below."""
     far = max(0.3, float(np.quantile(np.abs(errors.trusted), 0.95)))
     if stated != "validity":
-        return bool(np.mean(errors.asked < -far) > 0.5)
+        return bool(np.count_nonzero(errors.asked < -far) > max(2, len(errors.asked) / 2))
     share = np.mean(np.abs(errors.asked) > far)
     return bool(share > max(0.125, 0.05 + 3 * np.sqrt(0.05 / len(errors.asked))))
 
