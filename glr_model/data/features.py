@@ -67,10 +67,9 @@ class Feature(Frozen):
 class SaleRules(Frozen):
     """What was found of how a table records its sales. Another table of the same kind is judged by it too."""
 
-    # The column that identifies the property. It is sure if two labels are known to be two properties.
+    # The column that identifies the property.
     group: str | None = None
     group_is_given: bool = False
-    group_is_sure: bool = False
     # Columns in which one label, at one price and about one time, is one deed.
     deeds: tuple[str, ...] = ()
     # The columns that tell of each house's earlier sale.

@@ -13,7 +13,7 @@ from ..replies import ARROW, CSV, JSON, JobKind
 from ..submission import Submission
 from .bodies import json_reply, spooled_reply, spools, while_connected
 from .dependencies import Serving
-from .negotiation import header_list, prefers_async
+from .negotiation import header_list, media_type, prefers_async
 from .openapi import BINARY, described, json_of, sends, table_body
 from .runtime import Runtime
 
@@ -24,6 +24,8 @@ _ERRORS = (401, 403, 413, 422, 429, 503)
 _ACCEPTED = json_of("Job", "With `Prefer: respond-async`. `Location` is the job's path.")
 _ACCEPTED |= sends("Location", "Preference-Applied")
 _FITTED = json_of("ModelCard", "The new version.") | sends("Location")
+_INSPECTED = json_of("Inspection", "What a fit would use.")
+_INSPECTED["content"] |= {CSV: {"schema": {"type": "string"}}}
 _ESTIMATES = json_of("Estimates", "One prediction per row, in order.") | sends("X-Model-Version", "X-Read")
 _ESTIMATES["content"] |= {CSV: {"schema": {"type": "string"}}, ARROW: {"schema": BINARY}}
 
@@ -52,12 +54,11 @@ async def evaluate(request: Request, runtime: Serving) -> Response:
     return await with_table(tasks.evaluate, request, runtime)
 
 
-@router.post(
-    "/inspect", **described({200: json_of("Inspection", "What a fit would use.")}, *_ERRORS, body=table_body("Inspect"))
-)
+@router.post("/inspect", **described({200: _INSPECTED}, *_ERRORS, 406, body=table_body("Inspect")))
 async def inspect(request: Request, runtime: Serving) -> Response:
-    """See each column's type, and what a fit would leave out. Stores nothing."""
-    return await with_table(tasks.inspect, request, runtime)
+    """See each column's type, and what a fit would leave out. With `Accept: text/csv`, get the rows back with why."""
+    kind = media_type(header_list(request.headers.raw, b"accept"), (JSON, CSV))
+    return await with_table(tasks.inspect_csv if kind == CSV else tasks.inspect, request, runtime, kind)
 
 
 @router.post(

@@ -29,6 +29,10 @@ def inspect(operations: TableOperations, submission: Submission, progress: Progr
     yield to_json(operations.inspect(*submission.open(operations.limits)))
 
 
+def inspect_csv(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
+    yield operations.inspect_csv(*submission.open(operations.limits))
+
+
 def evaluate(operations: TableOperations, submission: Submission, progress: Progress) -> Iterator[bytes]:
     yield to_json(operations.evaluate(*submission.open(operations.limits)))
 

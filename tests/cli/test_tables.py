@@ -129,6 +129,13 @@ def test_a_refusal_is_one_line_that_names_the_cause(glr, words, cause):
     assert cause in glr.refusal(*words)
 
 
+def test_inspect_writes_each_rows_fate(glr, tmp_path):
+    (tmp_path / "few.csv").write_text("sqft,price\n90,200000\n120,\n150,330000\n")
+    done = glr.run("inspect", str(tmp_path / "few.csv"), "--target", "price", "-o", str(tmp_path / "fates.csv"))
+    assert "would use 2 rows" in done.stdout
+    assert (tmp_path / "fates.csv").read_text().splitlines()[1:3] == ["90,200000,", "120,,The target 'price' is blank."]
+
+
 def test_limits_come_from_the_environment_and_json_gives_the_errors_body(glr):
     done = glr.run("inspect", "sales.csv", "--json", variables={"GLR_MAX_ROWS": "10"})
     problem = json.loads(done.stdout)

@@ -42,6 +42,16 @@ def test_inspect_takes_a_list_as_forms_spell_it_and_stores_nothing(server, ignor
     assert server.get("/models").json() == before
 
 
+def test_inspect_hands_the_rows_back_with_their_fates(server):
+    file = b"sqft;price\n90,5;200000\n120;\n150;330000\n=1+1;0\n80;170000\n"
+    fields = {"target": "price", "like_input": "true", "types": '{"sqft": "number"}'}
+    response = server.post("/inspect", data=fields, files={"file": file}, headers={"Accept": "text/csv"})
+    assert response.headers["Content-Type"].startswith("text/csv")
+    lines = response.content.decode("utf-8-sig").splitlines()
+    assert lines[:3] == ["sqft;price;excluded", "90,5;200000;", "120;;The target 'price' is blank."]
+    assert lines[4].startswith("'=1+1;0;'price' is below the floor") and len(lines) == 6
+
+
 def test_evaluate_scores_the_estimates_that_predict_gives(server):
     server.fit("scored", features=["sqft"])
     server.fit("scored")

@@ -58,7 +58,7 @@ def priced_in_bulk(links: Links, kept: Mask, annexes: Mask, yardstick: Yardstick
     count, with_copies = (np.bincount(bundles, rows)[bundles] for rows in (kept, ~annexes))
     # A few identical rows are one sale recorded again; many may be as many identical flats.
     count = np.where(with_copies >= 4, with_copies, count)
-    doubtful = kept & (count >= 2) & links.is_dated
+    doubtful = kept & (count >= 2)
     if not len(rows := np.flatnonzero(doubtful)):
         return bulk
     others = kept & ~doubtful

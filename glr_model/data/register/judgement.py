@@ -8,7 +8,6 @@ from ...errors import quoted
 from ...frozen import Floats, Mask
 from ..features import Feature, SaleRules, Schema
 from ..files.table import Table
-from ..inference.identifiers import find_sizes
 from ..sales import Sales, SetAside
 from ..values.columns import read_codes
 from .deeds import priced_in_bulk, recorded_again, rows_of_deeds
@@ -26,9 +25,7 @@ RECORDED_AGAIN = "The same sale is recorded in another row."
 def learn_rules(table: Table, schema: Schema, sales: Sales, usable: Usable, flags: Iterable[Feature]) -> SaleRules:
     """The schema's rules, with what the prices show. `flags` are the columns that might mark sales."""
     rules = schema.rules.model_copy(update={"judges": True})
-    if rules.deeds:
-        rules = rules.model_copy(update={"sizes": find_sizes(schema, sales)})
-    if schema.target.low <= 0 or len(np.unique(sales.target[:100_000])) < _FEWEST_PRICES:
+    if schema.target.low <= 0 or len(np.unique(sales.target)) < _FEWEST_PRICES:
         return rules
     yardstick = by_rough_fit(schema, sales)
     marks = find_marks(table, flags, sales, usable, yardstick)
@@ -64,35 +61,28 @@ def not_sales(table: Table, schema: Schema, sales: Sales, estimates: Floats | No
         reason = f"{quoted(mark.name)} is {levels}, and the prices of such rows show that they are not market sales."
         set_aside(_marked(table, mark, sales), "not_arms_length", reason)
     for price in rules.placeholder_prices:
-        reason = f"{target} is {price:,.10g}, which many rows have whatever the house, so it is a placeholder."
+        reason = f"{target} is {price:,.10g}, which many rows have whatever the house, so it is not the house's own."
         set_aside(sales.target == price, "placeholder_price", reason)
 
     # Weights already say how often each row counts.
     copies = recorded_again(links, sales) & (sales.weight == 1).all()
     annexes, repeats, several = rows_of_deeds(schema, links, sales, kept & ~copies)
-    bulk = "The price is that of a deed for several dwellings."
     set_aside(
         annexes, "part_of_sale", "It is a lesser part of a sale, such as a cellar. The dwelling's row stands for it."
     )
-    set_aside(several, "several_dwellings", bulk)
-    if rules.judges_prices and sales.target.min() > 0:
-        in_bulk = priced_in_bulk(links, kept & ~copies & ~repeats, annexes, yardstick)
-        set_aside(np.isin(links.bundles, links.bundles[in_bulk]), "several_dwellings", bulk)
+    judges_prices = rules.judges_prices and sales.target.min() > 0
+    if judges_prices and links.is_dated:
+        in_bulk = priced_in_bulk(links, kept & ~(copies | repeats | several), annexes, yardstick)
+        several = several | np.isin(links.bundles, links.bundles[in_bulk])
+    set_aside(several, "several_dwellings", "The price is that of a deed for several dwellings.")
+    if judges_prices:
         reason = f"{quoted(rules.year_built)} is after the sale, and the price is that of the plot."
         set_aside(plots(schema, sales, kept, yardstick), "built_after_sale", reason)
     set_aside(copies | repeats, "duplicate", RECORDED_AGAIN)
-    return _merged(found)
+    return found
 
 
 def _marked(table: Table, mark: Feature, sales: Sales) -> Mask:
     if table.find(mark.name) is None:
         return np.zeros(len(sales), dtype=bool)
     return read_codes(table, mark.name, mark)[0][sales.row] >= 0
-
-
-def _merged(found: list[SetAside]) -> list[SetAside]:
-    reasons = dict.fromkeys((some.code, some.reason) for some in found)
-    return [
-        SetAside(code, reason, np.sort(np.concatenate([some.rows for some in found if some.reason == reason])))
-        for code, reason in reasons
-    ]

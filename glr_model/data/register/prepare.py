@@ -131,9 +131,7 @@ class _Draft:
     def training(self) -> Training:
         table, sales, reasons = self.table, self.sales, self.choice.reasons
         strays = [stray_cells(table, feature, sales.row) for feature in self.choice.features]
-        schema = self.schema
-        if any(feature.spelling.strays for feature, _ in strays):
-            schema = self._schema([feature for feature, _ in strays])
+        schema = self.schema.with_features(feature for feature, _ in strays)
         if self.target is not None:
             are_judged = self.judges and self.weight is None
             if (group := Links(table, schema, sales).held_together(are_judged=are_judged)) is not None:
