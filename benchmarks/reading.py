@@ -1,4 +1,4 @@
-"""How long reading and typing a table takes, against polars.read_csv told the types.
+"""How long reading, typing and judging a table takes, against polars.read_csv told the types.
 
 Run: python benchmarks/reading.py
 """
@@ -46,10 +46,10 @@ def memory(field: str) -> float:
 
 def cost(path: Path, schema: pl.Schema | None, separator: str = ",") -> tuple[float, float]:
     """CPU seconds and added peak memory: ours, or with a `schema` those of polars."""
-    prepare(path.with_name("warm-up.csv"), OPTIONS)
+    prepare(path.with_name("warm-up.csv"), OPTIONS, auto=True)
     before, start = memory("VmRSS"), time.process_time()
     if schema is None:
-        prepare(path, OPTIONS)
+        prepare(path, OPTIONS, auto=True)
     else:
         pl.read_csv(path, schema=schema, separator=separator, decimal_comma=separator == ";")
     return time.process_time() - start, memory("VmHWM") - before
@@ -73,7 +73,9 @@ def main() -> None:
             print(f"CSV with {separator!r}, {rows:,} × 20: ours {ours}; polars.read_csv {theirs}")
     for rows, floats, repeats in ((500, 4, 500), (1_000_000, 10, 5), (10_000, 498, 3)):
         table = pd.DataFrame(sales(rows, floats))
-        runs = timeit.repeat(lambda: prepare(table, OPTIONS), timer=time.process_time, number=1, repeat=repeats)  # noqa: B023
+        runs = timeit.repeat(
+            lambda: prepare(table, OPTIONS, auto=True), timer=time.process_time, number=1, repeat=repeats
+        )
         print(f"pandas, {rows:,} × {floats + 2}: {1000 * np.median(runs):.2f} ms")
 
 

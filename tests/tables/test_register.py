@@ -99,6 +99,11 @@ def test_flats_that_each_carry_their_deeds_total(count, identical):
     assert excluded(inspected(table)) == {"several_dwellings": list(range(300, 300 + count))}
 
 
+def test_without_dates_a_deeds_total_is_a_pile_of_one_price():
+    table = stacked(SALES, SALES[:25].assign(price=SALES.price[:25].sum())).drop(columns="date")
+    assert excluded(inspected(table)) == {"placeholder_price": list(range(300, 325))}
+
+
 def test_houses_that_share_a_round_price_and_a_day_are_each_a_sale():
     alike = SALES.sort_values("price", ignore_index=True)
     alike.loc[1::2, ["date", "price"]] = alike.loc[::2, ["date", "price"]].to_numpy()

@@ -114,7 +114,7 @@ class Surveyor:
 
 def sale_keys(table: Table, schema: Schema, sales: Sales) -> Integers:
     """Equal, in any part, for rows with the same features and price that are not known to be two properties."""
-    group = schema.rules.group_is_sure and table.find(schema.rules.group or "")
+    group = schema.rules.group and table.find(schema.rules.group)
     if not group:
         return sales.fingerprints
     labels = table[group].series().cast(str).hash().to_numpy().view(np.int64)
