@@ -8,6 +8,7 @@ import tempfile
 import time
 import timeit
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -73,9 +74,8 @@ def main() -> None:
             print(f"CSV with {separator!r}, {rows:,} × 20: ours {ours}; polars.read_csv {theirs}")
     for rows, floats, repeats in ((500, 4, 500), (1_000_000, 10, 5), (10_000, 498, 3)):
         table = pd.DataFrame(sales(rows, floats))
-        runs = timeit.repeat(
-            lambda: prepare(table, OPTIONS, auto=True), timer=time.process_time, number=1, repeat=repeats
-        )
+        read = partial(prepare, table, OPTIONS, auto=True)
+        runs = timeit.repeat(read, timer=time.process_time, number=1, repeat=repeats)
         print(f"pandas, {rows:,} × {floats + 2}: {1000 * np.median(runs):.2f} ms")
 
 

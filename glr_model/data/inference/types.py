@@ -228,8 +228,7 @@ def _strays_are_few(table: Table, feature: Feature) -> bool:
 
 
 def _is_yes_no(column: Column) -> bool:
-    values = column.distinct.values
-    if len(values) > 30 or isinstance(column, Numbers):
+    if isinstance(column, Numbers) or len(values := column.distinct.values) > 30:
         return False
     texts = {level_text(value).casefold() for value in values if isinstance(value, str | bool) and not is_blank(value)}
     answers = {YES_NO[text] for text in texts if text in YES_NO}

@@ -47,7 +47,8 @@ def placeholders(schema: Schema, sales: Sales) -> dict[str, Floats]:
             fillers = _nines(values, feature.high)
             if feature.low <= -_NINES[0]:
                 fillers += [-nine for nine in _nines(-values, -feature.low)]
-            if feature.low <= 0 < feature.high:
+            is_a_count = feature.low == 0 and (values == 1).any()
+            if feature.low <= 0 < feature.high and not is_a_count:
                 fillers += _fillers_below(slot, sales, fillers, may_lack=names.is_an_extra(feature.name))
             if fillers:
                 found[feature.name] = np.array(sorted(fillers))
@@ -110,13 +111,13 @@ def _misplaced(pair: list[Feature], places: Floats) -> Mask:
 
 def _nines(values: Floats, high: float) -> list[float]:
     """99, 999 and so on, where no true value comes near, or where one is piled higher than all its neighbours."""
-    found: list[float] = []
+    found, above = [], 0
     for nine in reversed(_NINES):
-        if nine <= high and (count := np.count_nonzero(values == nine)):
-            others = values[(values != nine) & ~np.isin(values, found) & ~np.isnan(values)]
-            close = np.count_nonzero(np.abs(others - nine) < 0.005 * nine)
-            if len(others) and (others.max() < nine / 1.5 or (nine > 999 and count >= 5 + close)):
+        if nine <= high and (count := int(np.count_nonzero(values == nine))):
+            is_lonely = np.count_nonzero(values >= nine / 1.5) == count + above and (values < nine).any()
+            if is_lonely or (nine > 999 and 2 * count >= 5 + np.count_nonzero(np.abs(values - nine) < 0.005 * nine)):
                 found.append(nine)
+                above += count
     return found
 
 

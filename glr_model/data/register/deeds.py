@@ -26,11 +26,12 @@ def rows_of_deeds(schema: Schema, links: Links, sales: Sales, kept: Mask) -> tup
         return nothing, nothing, nothing
     by_name = dict(zip((feature.name for feature in schema.numeric), sales.inputs.numbers, strict=True))
     names = schema.rules.sizes or find_sizes(schema, sales)
-    measures = [np.nan_to_num(by_name[name]) for name in names if name in by_name]
+    measures = [np.fmax(by_name[name], 0) for name in names if name in by_name]
     # What is the same on every row of a deed, such as its land, cannot tell them apart.
-    measures = [values for values in measures if (values != values[together])[shared].any()]
+    measures = [values for values in measures if (values[shared] != values[together[shared]]).any()]
     size = measures[0] if measures else np.zeros(len(sales))
-    blanks = np.count_nonzero(~(sales.inputs.numbers > 0), axis=0)
+    blanks = np.zeros(len(sales), dtype=np.intp)
+    blanks[shared] = np.count_nonzero(~(sales.inputs.numbers[:, shared] > 0), axis=0)
     best_first = (-size, blanks, links.days, sales.fingerprints)
     is_main = kept & ~_all_but_best(together, kept, *best_first)
     main = np.zeros(len(sales), dtype=np.intp)

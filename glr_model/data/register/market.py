@@ -16,11 +16,12 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
     prices, counts = np.unique(ordered, return_counts=True)
     unusual = np.abs(np.log(prices / ordered[len(ordered) // 2])) > 0.5
     # Round prices pile up too, but so do the round prices near them.
+    tall = np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 5000)))
+    starts, ends = prices.searchsorted([0.7 * prices[tall], 1.4 * prices[tall]]).tolist()
     piles = [
         float(prices[at])
-        for at in np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 5000)))
-        if np.count_nonzero(2 * counts[slice(*prices.searchsorted(prices[at] * np.array([0.7, 1.4])))] > counts[at])
-        == 1
+        for at, start, end in zip(tall.tolist(), starts, ends, strict=True)
+        if np.count_nonzero(counts[start:end] > counts[at] // 2) == 1
     ]
     if not piles:
         return ()
