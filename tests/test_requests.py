@@ -163,6 +163,11 @@ def test_many_bad_rows_are_refused_in_little_memory(rows):
     assert peak < 8 * 2**20
 
 
+def test_empty_rows_cannot_ask_for_a_huge_partial_answer(auto):
+    with pytest.raises(glr_model.GLRError, match="hardly any"):
+        auto.predict([{}] * 500_000, partial=True)
+
+
 ODD = as_rows(made_up_sales(120, seed=2))
 ODD[0]["zip"], ODD[7]["sqft"], ODD[8]["sqft"], ODD[-1]["sqft"] = "99999", "big", None, 9000
 

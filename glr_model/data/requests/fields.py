@@ -45,11 +45,12 @@ class Field:
         self.plain_low = max([self._least, *(math.nextafter(x, math.inf) for x in unknowns if x <= feature.median)])
         self.plain_high = min([self._most, *(math.nextafter(x, -math.inf) for x in unknowns if x > feature.median)])
         self.keeps_numbers = self.is_number and not unknowns
-        self._meaning = self._read if self.is_number else _Spellings(self._read).__getitem__
+        # One value. It raises ValueError or TypeError for a bad one.
+        self.meaning = self._read if self.is_number else _Spellings(self._read).__getitem__
 
     def read_list(self, values: Sequence[Any]) -> tuple[list[float], Problems]:
         try:
-            return [*map(self._meaning, values)], {}
+            return [*map(self.meaning, values)], {}
         except (ValueError, TypeError):
             return self._read_with_problems(values)
 
