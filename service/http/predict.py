@@ -101,7 +101,7 @@ def _headers(served: Served, heading: dict[str, Any]) -> dict[str, str]:
     headers = {"X-Model-Version": str(served.version)}
     if read := heading.get("read"):
         # As ASCII, and with fewer entries in its lists until any proxy would pass it.
-        for most in (10, 1, 0):
+        for most in (100, 10, 1, 0):
             text = json.dumps({name: each[:most] if type(each) is list else each for name, each in read.items()})
             if len(text) <= _MOST_HEADER_BYTES:
                 return headers | {"X-Read": text}

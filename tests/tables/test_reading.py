@@ -125,7 +125,15 @@ def test_the_card_lists_what_was_passed_over():
 
 
 @pytest.mark.parametrize(
-    ("last", "rows"), [("Somme,3,,130", 4), ("Somme,3,40,130", 4), ("Somme,9,,360", 3), ("Total,,,7", 3)]
+    ("last", "rows"),
+    [
+        ("Somme,3,,130", 4),
+        ("Somme,3,40,130", 4),
+        ("Somme,9,,360", 3),
+        ("Total,,,7", 3),
+        ("Totale,3,42,120", 3),
+        ("Total,3,,99", 3),
+    ],
 )
 def test_a_label_makes_a_total_only_if_the_figures_agree(last, rows):
     assert len(read(text(f"place,rooms,lot,price\nNord,2,30,100\nOise,4,50,140\nAisne,3,45,120\n{last}\n"))) == rows
@@ -146,6 +154,12 @@ def test_a_workbook_saved_by_libreoffice(kind):
     assert cells_of(table)["lot"] == [0.125, 0.25, None, None, 0.625, 0.75, 0.875, 1]
     days = [(date(2024, month, 15) - date(1970, 1, 1)).days for month in range(1, 9)]
     assert numbers_of(training, "sold") == numbers_of(training, "deed_date") == days
+
+
+def test_a_workbook_may_be_in_an_archive():
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.write(WORKBOOKS / "libreoffice.xlsx", "sales.xlsx")
+    assert len(read(Upload(file.getvalue()))) == 8
 
 
 def edited_workbook(old, new):

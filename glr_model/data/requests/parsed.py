@@ -27,7 +27,7 @@ class Sent:
     source: Source
     limits: Limits
     like_input: bool
-    read: Read | None  # if they came in a file
+    read: Read | None  # if they came in a file, and there is anything to tell
 
     @cached_property
     def table(self) -> Table:

@@ -10,6 +10,7 @@ import numpy as np
 from ...errors import InvalidRows, quoted
 from ...limits import Limits
 from ...options import PredictOptions, RowOptions
+from ...results import Read
 from ..files.bounds import past_limit
 from ..files.reading import read_table
 from ..files.source import Source, is_file
@@ -22,6 +23,7 @@ from .rules import Rules
 
 _LISTS = frozenset([list, tuple])
 _DICTS = frozenset([dict])
+_PLAINLY_READ = Read(encoding="utf-8", sheet=None, sheets=[], passed_over=[])
 
 
 class RowParser:
@@ -50,7 +52,7 @@ class RowParser:
             table = read_table(source, wanted=self._names, options=options, limits=self.limits, scoring=True)
             filled = from_table(self._layout, table, self._plan_for(table.names, options).accepted())
             if is_file(source):
-                partial, read = True, table.read
+                partial, read = True, None if table.read == _PLAINLY_READ else table.read
         block, gaps, faults, sent = filled
         inputs, as_of = self._layout.inputs(block, gaps, options.as_of, faults)
         if faults and not partial:

@@ -18,7 +18,8 @@ _TOTAL = (
     r"(?:\W*|\W+(?:of|for|all|sales|price|general|général|[0-9]).{0,40})$"
 )
 _STATISTIC = re.compile(
-    r"\W*(?:averages?|avg|mean|median|count|min(?:imum)?|max(?:imum)?|moyenne|mittelwert|durchschnitt)\W*",
+    r"\W*(?:(?:grand )?totals?|averages?|avg|mean|median|count|min(?:imum)?|max(?:imum)?"
+    r"|moyenne|mittelwert|durchschnitt)\W*",
     re.IGNORECASE,
 )
 
@@ -35,7 +36,8 @@ def labelled_totals(body: pl.DataFrame) -> Mask:
         if not np.isnan(figures := _numbers(series.gather(rows), series)).all():
             others = np.nan_to_num(np.where(labelled, 0, _numbers(series, series)))
             running = others.cumsum()[rows]
-            sums = np.isclose(figures, running, rtol=1e-6) | np.isclose(figures, np.diff(running, prepend=0), rtol=1e-6)
+            since_last, average = np.diff(running, prepend=0), running / np.maximum(rows - np.arange(len(rows)), 1)
+            sums = np.isclose(figures, [running, since_last, average], rtol=1e-5).any(axis=0)
             # Small figures, such as rooms, match by chance, so each row is judged by its largest.
             adds_up, largest = np.where(figures > largest, sums, adds_up), np.fmax(figures, largest)
             towers |= (figures > 2 * others.max()) & (figures > running / 2) & (others.max() > 0)
