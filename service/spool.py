@@ -4,6 +4,7 @@ import io
 import tempfile
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import IO
 
@@ -13,6 +14,7 @@ from .errors import Busy
 
 # So much is never refused for lack of room, so that large calls cannot crowd out single predictions.
 BLOCK_BYTES = 2**18
+_closer = ThreadPoolExecutor(1)
 
 
 class Allowance:
@@ -40,7 +42,7 @@ class Spool:
     """Written, then read. Its file has no name, so a crash leaves nothing behind."""
 
     def __init__(self, allowance: Allowance) -> None:
-        self._allowance, self._size = allowance, 0
+        self._allowance, self._size, self._is_closed = allowance, 0, False
         self._file: IO[bytes] = io.BytesIO()
 
     def __len__(self) -> int:
@@ -52,6 +54,8 @@ class Spool:
 
     def write(self, data: bytes) -> None:
         with self._allowance.lock:
+            if self._is_closed:
+                return  # its request has ended, and the thread that fills it has yet to notice
             self._allowance.check(self._size + len(data), self._size)
             try:
                 if self._size <= BLOCK_BYTES < self._size + len(data):
@@ -70,10 +74,12 @@ class Spool:
             yield self._file.read(min(BLOCK_BYTES, stop - position))
 
     def close(self) -> None:
-        with self._allowance.lock, suppress(OSError):
-            self._allowance.held -= self._size
-            self._size = 0
-            self._file.close()
+        with self._allowance.lock:
+            size, self._size, self._is_closed = self._size, 0, True
+            self._allowance.held -= size
+        if size > BLOCK_BYTES:
+            # The system takes a while to free a large file, and the event loop must not wait for that.
+            _closer.submit(self._file.close)
 
     def _move_to_disk(self) -> None:
         # A container with a read-only root may have no temporary folder.

@@ -1,6 +1,7 @@
 """Calls that send little and could cost much: what each takes alone, and all of them at once for the soak."""
 
 import multiprocessing
+import os
 import resource
 import threading
 import time
@@ -110,6 +111,7 @@ def _call_forever(urls: list[str], outcomes) -> None:
                         outcomes.put((call, {repr(error)}))
                 time.sleep(_PAUSE)
 
+    os.nice(10)  # these callers would be on another machine
     for call in greedy.EXPECTED:
         threading.Thread(target=repeat, args=[call]).start()
     threading.Event().wait()
