@@ -2,15 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from typing import Literal
 
 from ..errors import quoted
 from ..frozen import Mask
 from ..options import AutoMap, NamedMap, PolynomialMap, ProjectionsMap, SplineMap
 from .results import Candidate, Judgement
 
-_Error = Literal["train_mse", "held_out_mse"]
-_ERRORS: tuple[_Error, ...] = ("train_mse", "held_out_mse")
 _PHRASES: dict[Judgement, str] = {
     "too_simple": "too simple to follow the data",
     "too_complex": "too complex (fitting noise in the training sales)",
@@ -43,18 +40,21 @@ def judge(candidates: list[Candidate], best: int, close: dict[int, bool]) -> Non
     Among maps that differ only in size, the verdicts run in order, outwards from the best of them. If even that one
     loses, it is too simple when most of its deficit shows on the sales that it was fitted on.
     """
+    train = [each["train_mse"] or 0.0 for each in candidates]
+    held_out = [each["held_out_mse"] or 0.0 for each in candidates]
     kinds: dict[str, list[int]] = {}
     for index in sorted(close, key=lambda index: candidates[index]["n_weights"] or 0):
         kinds.setdefault(kind_of(candidates[index]), []).append(index)
     for kin in kinds.values():
-        turn = best if best in kin else min(kin, key=lambda index: candidates[index]["held_out_mse"] or 0.0)
-        train, held_out = (_excess(candidates[turn], candidates[best], each) for each in _ERRORS)
-        middle: Judgement = "too_close" if close[turn] else "too_simple" if train > held_out / 2 else "too_complex"
-        run = close_run([close[index] and close[turn] for index in kin], kin.index(turn))
+        turn = best if best in kin else min(kin, key=held_out.__getitem__)
+        underfits = train[turn] - train[best] > (held_out[turn] - held_out[best]) / 2
+        middle: Judgement = "too_close" if close[turn] else "too_simple" if underfits else "too_complex"
+        # Columns that add nothing, such as the square of a yes/no number, change no verdict.
+        alike = [(close[index] and close[turn]) or math.isclose(held_out[index], held_out[turn]) for index in kin]
+        run = close_run(alike, kin.index(turn))
         for place, index in enumerate(kin):
-            candidates[index]["verdict"] = (
-                middle if place in run else "too_simple" if place < run.start else "too_complex"
-            )
+            beyond: Judgement = "too_simple" if place < run.start else "too_complex"
+            candidates[index]["verdict"] = middle if place in run else beyond
     candidates[best]["verdict"] = "best"
 
 
@@ -89,10 +89,6 @@ def no_signal(best: Candidate, target: str, baseline_mse: float) -> str:
     if (best["held_out_mse"] or 0.0) > 1.5 * baseline_mse:
         return f"{sentence}, or else even {_name(best)} is too complex for so few sales."
     return f"{sentence}."
-
-
-def _excess(candidate: Candidate, other: Candidate, figure: _Error) -> float:
-    return (candidate[figure] or 0.0) - (other[figure] or 0.0)
 
 
 def _name(candidate: Candidate) -> str:

@@ -34,7 +34,8 @@ class AllDegrees:
             np.r_[: each.width - design.width + expansion, expansion : design.width + 1] for each in self.members
         ]
         # The columns that every member has go first.
-        self._order = np.r_[expansion : design.width, :expansion]
+        self._order = np.r_[expansion : design.width, :expansion, design.width]
+        self._places = np.argsort(self._order)[:-1]
         self._widths = np.array([member.width for member in self.members])
 
     def fit(self, summary: Summary, ridges: list[float]) -> Floats:
@@ -55,13 +56,14 @@ class AllDegrees:
 
     def _together(self, summary: Summary) -> Floats:
         """For as many of the first members as are in no doubt."""
-        design, order, levels = self.design, self._order, eliminate(self.design, summary, 0.0)
-        sizes = summary.sizes[order] * np.sqrt(summary.total)
-        stacked = np.vstack([summary.root, levels.equations]).T[np.append(order, -1)]
-        stacked[:-1] /= sizes[:, None]
-        solutions, null, freed = _prefixes(stacked.T, self._widths)
-        dense, null = ((each / sizes)[:, np.argsort(order)] for each in (solutions, null))
+        design, levels = self.design, eliminate(self.design, summary, 0.0)
+        sizes = summary.sizes * summary.total**0.5
+        stacked = np.concatenate([summary.root, levels.equations])
+        stacked[:, :-1] /= sizes
+        solutions, null, freed = _prefixes(stacked[:, self._order], self._widths)
+        dense = solutions[:, self._places] / sizes
         if len(null) and len(dense):
+            null = null[:, self._places] / sizes
             moves, penalty = np.vstack([null, dense]), levels.penalty
             penalties = np.hstack([moves * summary.deviations, moves @ penalty[:, :-1].T])
             penalties[len(null) :, design.width :] -= penalty[:, -1]
@@ -87,15 +89,17 @@ def _prefixes(stacked: Floats, widths: Integers) -> tuple[Floats, Floats, Intege
     width = stacked.shape[1] - 1
     upper, order, inverse = _independent_first(stacked)
     kept, freed, rotated = order[: len(inverse)], order[len(inverse) : -1], upper[:, len(inverse) : -1]
-    is_earlier = np.arange(len(upper))[:, None] < kept.searchsorted(freed)
+    solutions = np.zeros((len(widths), width))
+    solutions[:, kept] = (upper[: len(kept), -1] * (kept < widths[:, None])) @ inverse.T
     null = np.zeros((len(freed), width))
+    if not len(freed):
+        return solutions, null, freed
+    is_earlier = np.arange(len(upper))[:, None] < kept.searchsorted(freed)
     null[:, kept], null[np.arange(len(freed)), freed] = -(inverse @ (rotated * is_earlier)[: len(kept)]).T, 1
     left_over = np.linalg.norm(rotated * ~is_earlier, axis=0) / np.linalg.norm(null, axis=1)
     sure = freed[left_over > RANK_TOLERANCE].min(initial=width)
-    solutions = np.zeros((np.count_nonzero(widths <= sure), width))
-    solutions[:, kept] = (upper[: len(kept), -1] * (kept < widths[: len(solutions), None])) @ inverse.T
     rising = np.argsort(freed)[: np.count_nonzero(freed < sure)]
-    return solutions, null[rising], freed[rising]
+    return solutions[widths <= sure], null[rising], freed[rising]
 
 
 def _independent_first(stacked: Floats) -> tuple[Floats, Integers, Floats]:

@@ -36,35 +36,25 @@ class Crossed(Elimination):
         self._members = np.vstack([design.levels_of(summary.groups) + starts, np.full(len(self._counts), size - 1)])
         ones, pointers = np.ones(self._members.size), np.arange(0, self._members.size + 1, len(self._members))
         self._incidence = csr_array((ones, self._members.T.ravel(), pointers), shape=(len(self._counts), size))
-
-        self._averages, by_slot = np.zeros((size, len(spans))), level_shares(design, summary)
-        for average, span, slot in zip(self._averages.T, self._spans, design.eliminated, strict=True):
+        # (categories, effects): from the effects to each category's average.
+        self._averages, by_slot = np.zeros((len(spans), size)), level_shares(design, summary)
+        for average, span, slot in zip(self._averages, self._spans, design.eliminated, strict=True):
             average[span] = by_slot[slot]
-        weights, shares = self._counts @ self._incidence, self._averages.sum(axis=1)
-        self._used = shares > 0
-        penalties = weights / self._total * np.where(shares < 1, 1 - shares, 1.0)
-        penalties[-1] = 0
-        self._stiffness = ridge * penalties * self._used
-        # Even a level that has nearly all the weight needs enough to outweigh rounding.
-        damping = np.maximum(_DAMPING * self._total * penalties, 1e-13 * weights) + (weights == 0)
-        damping[-1] = 0
-        self._factorise(self._stiffness + damping)
 
-        # A blank has its category's average effect: a constraint, which takes a few directions out of K⁻¹.
-        blanks = [(span.stop - 1, each) for span, each in zip(self._spans, self._averages.T, strict=True)]
-        ties = [np.eye(1, size, spare)[0] - each for spare, each in blanks if weights[spare] and not each[spare]]
-        self._barred: Floats = np.empty((size, 0))
-        if ties:
-            responses = self._solved(np.transpose(ties))
-            self._barred = solve_triangular(cholesky(ties @ responses), responses.T, trans="T").T
+        weights, shares = self._counts @ self._incidence, self._averages.sum(axis=0)
+        variances = weights / self._total * np.where(shares < 1, 1 - shares, 1.0)
+        self._used = shares > 0
+        self._penalties, self._ridge = variances * self._used, ridge
+        # Even a level that has nearly all the weight needs enough to outweigh rounding.
+        damping = np.maximum(_DAMPING * self._total * variances, 1e-13 * weights) + (weights == 0)
+        self._factorise(np.append((ridge * self._penalties + damping)[:-1], 0.0))
+        self._tie_blanks(weights)
 
         self._effects = self._fitted((summary.means - summary.centre[:, None]).T)
         self._effects[-1] += summary.centre
-        self._penalties = penalties * self._used
         self.anchors = (self._incidence @ self._effects).T
-        self.equations = ((summary.means - self.anchors) * np.sqrt(self._counts)).T
-        if ridge:
-            self.equations = np.vstack([self.equations, np.sqrt(ridge) * self.penalty])
+        left_over = (summary.means - self.anchors) * np.sqrt(self._counts)
+        self.equations = np.vstack([left_over.T, np.sqrt(ridge) * self.penalty])
 
     def effects(self, combinations: Floats) -> Floats:
         return combinations @ self._effects.T
@@ -80,16 +70,17 @@ class Crossed(Elimination):
     @cached_property
     def variances(self) -> Floats:
         variances = self._diagonals[1] - np.square(self._barred).sum(axis=1)
-        responses = self._solved(self._averages)
-        # A change that is allowed, less what the data see of it.
-        probe = np.random.default_rng(0).normal(size=(len(variances), 2)) * self._used[:, None]
-        for span, average in zip(self._spans, self._averages.T, strict=True):
-            probe[span] -= average @ probe * self._used[span, None]
-        unseen = probe - self._fitted(self._incidence @ probe) if not self._stiffness.any() else 0 * probe
-        for span, average, response in zip(self._spans, self._averages.T, responses.T, strict=True):
+        for span, average, response in zip(self._spans, self._averages, self._solved(self._averages.T).T, strict=True):
             variances[span] += average @ response - 2 * response[span]
-            variances[span][np.abs(unseen[span] - average @ unseen).max(axis=1) > 1e-5] = np.nan
+        if not self._ridge:
+            # An effect is free if the fit to random effects does not give it back.
+            probe = self._centred(np.random.default_rng(0).normal(size=(len(variances), 2)))
+            unseen = self._centred(probe - self._fitted(self._incidence @ probe))
+            variances[np.abs(unseen).max(axis=1) > 1e-5] = np.nan
         return np.append(np.where(self._used, np.maximum(variances, 0), 0.0)[:-1], 1 / self._total)
+
+    def _centred(self, effects: Floats) -> Floats:
+        return (effects - (self._averages > 0).T @ (self._averages @ effects)) * self._used[:, None]
 
     def _factorise(self, diagonal: Floats) -> None:
         normal = (self._incidence.T @ (diags_array(self._counts) @ self._incidence) + diags_array(diagonal)).tocsr()
@@ -98,6 +89,15 @@ class Crossed(Elimination):
         self._slopes = (diags_array(1 / self._pivots) @ across).tocsr()
         rest = (normal[wide:, wide:] - across.T @ self._slopes).toarray(order="F")
         self._root = cholesky(rest, overwrite_a=True, check_finite=False)
+
+    def _tie_blanks(self, weights: Floats) -> None:
+        """A blank has its category's average effect: a constraint, which takes barred · barredᵀ out of K⁻¹."""
+        self._barred = np.empty((len(weights), 0))
+        blanks = zip((span.stop - 1 for span in self._spans), self._averages, strict=True)
+        ties = [np.eye(1, len(each), spare)[0] - each for spare, each in blanks if weights[spare] and not each[spare]]
+        if ties:
+            responses = self._solved(np.transpose(ties))
+            self._barred = solve_triangular(cholesky(ties @ responses), responses.T, trans="T").T
 
     def _solved(self, values: Floats) -> Floats:
         """K⁻¹ · values, for the damped K."""
@@ -108,10 +108,10 @@ class Crossed(Elimination):
 
     def _fitted(self, values: Floats) -> Floats:
         """The effects that fit each column of `values`, of shape (g, k)."""
-        effects, residuals = np.zeros((len(self._stiffness), values.shape[1])), values
-        enough = 1e-14 * np.abs(values).max(axis=0)
+        effects, residuals = np.zeros((len(self._penalties), values.shape[1])), values
+        stiffness, enough = self._ridge * self._penalties[:, None], 1e-14 * np.abs(values).max(axis=0)
         for _ in range(_MOST_STEPS):
-            pull = self._incidence.T @ (self._counts[:, None] * residuals) - self._stiffness[:, None] * effects
+            pull = self._incidence.T @ (self._counts[:, None] * residuals) - stiffness * effects
             effects += self._solved(pull)
             before, residuals = residuals, values - self._incidence @ effects
             if (np.abs(residuals - before) <= enough).all():

@@ -13,7 +13,8 @@ def triangle(matrix: Floats) -> Floats:
     """R of the QR decomposition, so RᵀR = matrixᵀmatrix. Overwrites `matrix`."""
     if not (size := min(matrix.shape)):
         return matrix[:0]
-    return np.triu(lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0][:size])
+    packed, columns = lapack.dgeqrt(min(size, 32), matrix, overwrite_a=True)[0], np.arange(matrix.shape[1])
+    return np.where(columns[:size, None] <= columns, packed[:size], 0.0)
 
 
 def orthonormal(rows: Floats) -> Floats:

@@ -1,6 +1,6 @@
 """The weights that minimise the squared error.
 
-With μ the intercept, u the effects of the eliminated levels, and b the weights of the dense columns x, it is
+With μ the intercept, u the effects of the eliminated levels, and b the weights of the dense columns x, they minimise
 
     Σ weight · (y − μ − Σ u[level] − xᵀb)²  +  λ · (Σ var(xⱼ) · bⱼ²  +  Σ var(1[level = k]) · uₖ²)
 

@@ -28,7 +28,7 @@ class Summary:
     root: Floats  # (rows, columns): rootᵀroot = Σ weight · (row − its group's mean)(…)ᵀ
     ungrouped: float = 0.0  # the weight of the rows that `without_blanks` took out of the groups
 
-    @property
+    @cached_property
     def total(self) -> float:
         return self.counts.sum() + self.ungrouped
 
@@ -39,23 +39,26 @@ class Summary:
     @cached_property
     def empty(self) -> Mask:
         """The dense columns that are all zeros."""
-        return self._variances + np.square(self.centre[:-1]) == 0
+        return self._mean_squares == 0
 
     @cached_property
     def sizes(self) -> Floats:
         """Each dense column's root mean square, or 1 if it is empty."""
-        return np.sqrt(self._variances + np.square(self.centre[:-1])) + self.empty
+        return np.sqrt(self._mean_squares) + self.empty
 
     @cached_property
     def deviations(self) -> Floats:
         """Each dense column's standard deviation, or its size if it is constant."""
-        deviations = np.sqrt(self._variances)
+        deviations = np.sqrt(self._about(self.means - self.centre[:, None]))
         return np.where(deviations > RANK_TOLERANCE * self.sizes, deviations, self.sizes)
 
     @cached_property
-    def _variances(self) -> Floats:
-        between = np.square(self.means - self.centre[:, None]) @ self.counts
-        return (np.einsum("ij,ij->j", self.root, self.root) + between)[:-1] / self.total
+    def _mean_squares(self) -> Floats:
+        return self._about(self.means)
+
+    def _about(self, offsets: Floats) -> Floats:
+        """Each dense column's mean square about a point from which the groups' means lie at `offsets`."""
+        return (np.einsum("ij,ij->j", self.root, self.root) + np.square(offsets) @ self.counts)[:-1] / self.total
 
     def of_columns(self, columns: Integers) -> "Summary":
         return replace(self, means=self.means[columns], root=self.root[:, columns])
@@ -102,9 +105,10 @@ def merge(*summaries: Summary) -> Summary:
     if len(summaries) == 1:
         return summaries[0]
     whole, spread = _pool_means(list(summaries))
-    root = np.hstack([*(summary.root.T for summary in summaries), spread]).T
+    root = np.concatenate([*(summary.root for summary in summaries), spread.T])
     # A few more rows than columns cost the next QR less than this one would.
-    return replace(whole, root=triangle(root) if len(root) > 2 * root.shape[1] else root)
+    is_tall = len(root) > 2 * root.shape[1] + 100
+    return Summary(whole.groups, whole.counts, whole.means, triangle(root) if is_tall else root)
 
 
 def level_shares(design: Design, summary: Summary) -> dict[int, Floats]:
@@ -157,7 +161,7 @@ def _pool(groups: Integers, weight: Floats, values: Floats) -> tuple[Summary, Fl
 
     That could be √weight · (value − mean). Householder's reflection of it leaves each group's first entry zero.
     """
-    edges = np.concatenate([[0], np.flatnonzero(groups[1:] != groups[:-1]) + 1, [len(groups)]])
+    edges = np.concatenate([[0], (groups[1:] != groups[:-1]).nonzero()[0] + 1, [len(groups)]])
     starts, weighted = edges[:-1], (weight != 1).any()
     counts = np.add.reduceat(weight, starts)
     means = np.add.reduceat(values * weight if weighted else values, starts, axis=1) / counts
@@ -174,7 +178,7 @@ def _pool_means(parts: list[Summary]) -> tuple[Summary, Floats]:
     groups = np.concatenate([part.groups for part in parts])
     order = np.argsort(groups, kind="stable")
     counts = np.concatenate([part.counts for part in parts])[order]
-    whole, spread = _pool(groups[order], counts, np.hstack([part.means for part in parts])[:, order])
+    whole, spread = _pool(groups[order], counts, np.concatenate([part.means for part in parts], axis=1)[:, order])
     return whole, spread[:, spread.any(axis=0)]
 
 

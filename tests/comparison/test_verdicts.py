@@ -130,3 +130,8 @@ def test_verdicts_run_in_order_of_degree(rival):
         assert verdicts == sorted(verdicts)
         seen |= set(verdicts)
     assert seen == {0, 1, 2}
+
+
+def test_the_same_function_under_two_names_gets_one_verdict():
+    linear, first_degree, _ = cubic(candidates=["linear", *polynomials([1]), "spline"])["candidates"]
+    assert linear["verdict"] == first_degree["verdict"] == "too_simple"
