@@ -70,6 +70,10 @@ class Frozen(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
+    def with_fields(self, **changes: Any) -> Self:
+        """Unlike `model_copy`, this keeps none of the derived tables."""
+        return type(self)(**{name: getattr(self, name) for name in type(self).model_fields} | changes)
+
     @model_validator(mode="after")
     def _stored_arrays_suit_each_other(self, info: ValidationInfo) -> Self:
         sizes: dict[str, int] = {}

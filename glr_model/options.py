@@ -181,6 +181,14 @@ class FitOptions(EstimatorOptions):
     feature_map: FeatureMap = Field(AutoMap(), description="The feature map h.")
     comparables: bool = Field(False, description="Keep the sales, so that predictions can show similar ones.")
     description: str | None = Field(None, max_length=1000, description="A note to keep on the card.")
+    increasing: list[str] = Field([], description="Numbers in which the estimate of `auto` may only rise.")
+    decreasing: list[str] = Field([], description="Numbers in which the estimate of `auto` may only fall.")
+
+    @model_validator(mode="after")
+    def _only_auto_takes_directions(self) -> Self:
+        if (self.increasing or self.decreasing) and not isinstance(self.feature_map, AutoMap):
+            raise ValueError("'increasing' and 'decreasing' are for the map 'auto'; a named map is plain least squares")
+        return self
 
 
 class RowOptions(FileOptions):
@@ -210,6 +218,7 @@ class PredictOptions(RowOptions):
         None, description="Only comparables sold this many months before, or less."
     )
     confidence: bool = Field(False, description="Add `fsd`, and `within_10`: the chance of being within 10%.")
+    history: bool = Field(False, description="Add the value at each period of the price index.")
 
     @model_validator(mode="after")
     def _narrows_something(self) -> Self:

@@ -1,7 +1,7 @@
 """Independent work, through joblib. Results come in order, so no result depends on the number of workers."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
 
@@ -22,6 +22,11 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
 def anywhere_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`in_order`, but on the cluster if there is one: for work that reads its own files."""
     return _run(work, items, prefer="threads")
+
+
+def one_thread_each() -> AbstractContextManager[Any]:
+    """Within this, a matrix product runs on its caller's thread alone, and so sums alike on any number of cores."""
+    return _thread_pools().limit(limits=1)
 
 
 @contextmanager
@@ -53,7 +58,7 @@ def _run(work: Callable[[Item], Result], items: Iterable[Item], **hints: str) ->
     from joblib import Parallel, delayed
 
     # The workers already fill the cores; BLAS threads on top of them would only contend.
-    with _thread_pools().limit(limits=1):
+    with one_thread_each():
         parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1, **hints)
         yield from parallel(delayed(work)(item) for item in items)
 

@@ -13,6 +13,7 @@ class Notice(TypedDict):
     code: str
     message: str
     field: NotRequired[str]
+    fields: NotRequired[list[str]]
     columns: NotRequired[list[str]]
     count: NotRequired[int]
     rows: NotRequired[list[int]]
@@ -103,6 +104,13 @@ class Period(TypedDict):
     last: str
 
 
+class Suspects(TypedDict):
+    """Sales that were kept, but distrusted. `rows` lists the worst hundred, the worst first."""
+
+    count: int
+    rows: list[int]
+
+
 class Card(Inspection):
     """What a model was fitted on, and how good it is."""
 
@@ -116,6 +124,7 @@ class Card(Inspection):
     description: str | None
     period: Period | None
     appended: NotRequired[Appended]
+    suspects: Suspects
     train: Metrics
     held_out: Metrics
 
@@ -156,6 +165,13 @@ class Reason(TypedDict):
     amount: float
 
 
+class PastValue(TypedDict):
+    date: str
+    value: float | None
+    low: float | None
+    high: float | None
+
+
 class Prediction(TypedDict):
     value: float | None
     low: float | None
@@ -168,6 +184,7 @@ class Prediction(TypedDict):
     fsd: NotRequired[float | None]
     within_10: NotRequired[float | None]
     comparables: NotRequired[list[Comparable]]
+    history: NotRequired[list[PastValue]]
 
 
 class PredictionColumns(TypedDict):
@@ -184,6 +201,7 @@ class PredictionColumns(TypedDict):
     fsd: NotRequired[list[float | None]]
     within_10: NotRequired[list[float | None]]
     comparables: NotRequired[list[list[Comparable] | None]]
+    history: NotRequired[list[list[PastValue] | None]]
 
 
 class PredictionReply(TypedDict):
@@ -193,3 +211,16 @@ class PredictionReply(TypedDict):
     read: NotRequired[Read]
     age_days: int | None
     predictions: list[Prediction] | PredictionColumns
+
+
+class IndexSeries(TypedDict):
+    """The price of a constant house in each period, the last being 100, and its 90% band."""
+
+    index: list[float]
+    low: list[float]
+    high: list[float]
+
+
+class IndexReply(IndexSeries):
+    periods: list[str]
+    groups: NotRequired[dict[str, IndexSeries]]

@@ -1,8 +1,8 @@
-"""LightGBM, CatBoost and ridge regression, each fitted to log price. Results are cached: they never change."""
+"""LightGBM with a modeller's features, plain LightGBM, and ridge regression. Their results are cached."""
 
 import os
+import runpy
 import time
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,48 +10,59 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.accuracy.splits import Split
+from benchmarks.accuracy.splits import DATA, Source, Split, market_sales
 
 CACHE = Path(os.environ.get("GLR_BENCHMARK_CACHE", Path.home() / ".cache" / "glr-benchmarks")) / "accuracy"
-LEVEL = 0.9
-
-# Estimates of log price, and the half-width of a range around them where the peer has one.
-Answer = tuple[np.ndarray, float]
+ENGINEERED_PEER = DATA.parent / "engineered_peer.py"
 
 
 @dataclass(frozen=True)
 class PeerResult:
     estimates: np.ndarray
-    half_width: float
     cpu_seconds: float
 
 
 def run(peer: str, split: Split) -> PeerResult:
     path = CACHE / f"{peer}-{split.key}.npz"
     if not path.exists():
-        train, test = _features(split)
+        train, test = prepared(split)
         started = time.process_time()
-        logs, half_width = PEERS[peer](train, np.log(split.train[split.source.target].to_numpy(float)), test)
+        estimates = PEERS[peer](split.source, train, test)
         CACHE.mkdir(parents=True, exist_ok=True)
-        np.savez(path, estimates=np.exp(logs), half_width=half_width, seconds=time.process_time() - started)
+        np.savez(path, estimates=estimates, seconds=time.process_time() - started)
     with np.load(path) as saved:
-        return PeerResult(saved["estimates"], float(saved["half_width"]), float(saved["seconds"]))
+        return PeerResult(saved["estimates"], float(saved["seconds"]))
 
 
-def _features(split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
+def prepared(split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The market sales, with no identifiers, and with categories as text."""
+    source, frames = split.source, []
+    for rows in (market_sales(source, split.train), split.test):
+        rows = split.with_earlier_sale(rows).astype(dict.fromkeys(source.codes, str))
+        if source.block:
+            rows["block"] = rows[source.block].str[:4]
+        frames.append(rows.drop(columns=list(source.ignore)))
+    return frames[0], frames[1]
+
+
+def as_features(source: Source, train: pd.DataFrame, test: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Dates as days and text as categories."""
-    source = split.source
-    table = pd.concat([split.train, split.test]).drop(columns=source.target)
+    table = pd.concat([train, test]).drop(columns=[source.target, "last_sale_price", "last_sale_date"], errors="ignore")
     for name in table:
         if name == source.date:
             table[name] = (table[name] - pd.Timestamp(0)).dt.days
-        elif name in source.codes or not pd.api.types.is_numeric_dtype(table[name]):
+        elif not pd.api.types.is_numeric_dtype(table[name]):
             table[name] = table[name].fillna("NA").astype(str).astype("category")
-    return table[: len(split.train)], table[len(split.train) :]
+    return table[: len(train)], table[len(train) :]
 
 
-def lightgbm_booster(train: pd.DataFrame, logs: np.ndarray) -> tuple[Any, float]:
-    """Stop early on a tenth of the rows, which also gives a split-conformal range; then refit on all."""
+def engineered(source: Source, train: pd.DataFrame, test: pd.DataFrame, threads: int = 1) -> np.ndarray:
+    estimate = runpy.run_path(str(ENGINEERED_PEER))["estimate"]
+    return estimate(train, test, source.target, source.date, source.place, threads)
+
+
+def lightgbm_booster(train: pd.DataFrame, logs: np.ndarray) -> Any:
+    """Stop early on a tenth of the rows, then refit on all."""
     import lightgbm
 
     settings = {
@@ -72,25 +83,15 @@ def lightgbm_booster(train: pd.DataFrame, logs: np.ndarray) -> tuple[Any, float]
         valid_sets=[lightgbm.Dataset(train[held], logs[held])],
         callbacks=[lightgbm.early_stopping(100, verbose=False)],
     )
-    misses = np.abs(trial.predict(train[held]) - logs[held])
-    final = lightgbm.train(settings, lightgbm.Dataset(train, logs), round(1.1 * trial.best_iteration))
-    return final, np.quantile(misses, LEVEL, method="higher")
+    return lightgbm.train(settings, lightgbm.Dataset(train, logs), round(1.1 * trial.best_iteration))
 
 
-def _lightgbm(train: pd.DataFrame, logs: np.ndarray, test: pd.DataFrame) -> Answer:
-    booster, half_width = lightgbm_booster(train, logs)
-    return booster.predict(test), half_width
+def _lightgbm(source: Source, train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
+    known, asked = as_features(source, train, test)
+    return np.exp(lightgbm_booster(known, np.log(train[source.target].to_numpy(float))).predict(asked))
 
 
-def _catboost(train: pd.DataFrame, logs: np.ndarray, test: pd.DataFrame) -> Answer:
-    from catboost import CatBoostRegressor
-
-    categories = list(train.select_dtypes("category"))
-    model = CatBoostRegressor(cat_features=categories, thread_count=1, verbose=0, allow_writing_files=False)
-    return model.fit(train, logs).predict(test), np.nan
-
-
-def _ridge(train: pd.DataFrame, logs: np.ndarray, test: pd.DataFrame) -> Answer:
+def _ridge(source: Source, train: pd.DataFrame, test: pd.DataFrame) -> np.ndarray:
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import RidgeCV
@@ -103,11 +104,9 @@ def _ridge(train: pd.DataFrame, logs: np.ndarray, test: pd.DataFrame) -> Answer:
         (OneHotEncoder(handle_unknown="ignore"), make_column_selector(dtype_include="category")),
         sparse_threshold=0,
     )
-    return make_pipeline(columns, RidgeCV(np.logspace(-3, 4, 29))).fit(train, logs).predict(test), np.nan
+    known, asked = as_features(source, train, test)
+    ridge = make_pipeline(columns, RidgeCV(np.logspace(-3, 4, 29))).fit(known, np.log(train[source.target]))
+    return np.exp(ridge.predict(asked))
 
 
-PEERS: dict[str, Callable[[pd.DataFrame, np.ndarray, pd.DataFrame], Answer]] = {
-    "lightgbm": _lightgbm,
-    "catboost": _catboost,
-    "ridge": _ridge,
-}
+PEERS = {"engineered": engineered, "lightgbm": _lightgbm, "ridge": _ridge}

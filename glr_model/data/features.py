@@ -39,6 +39,11 @@ class Feature(Frozen):
     levels: tuple[str, ...] = ()
     # The code that a blank stands for, where blanks were common enough in training to be a level.
     blank_level: int | None = None
+    # How many of the levels, at the end, are prefixes of codes; and the width of a code that is all digits.
+    prefixes: int = 0
+    code_width: int = 0
+    # An identifier is no feature to its users, and may always be left out. Its only levels are prefixes.
+    is_identifier: bool = False
 
     @property
     def is_categorical(self) -> bool:

@@ -2,24 +2,24 @@
 
 import numpy as np
 
-from ..data.sales import Sales
+from ..data.sales import Sales, Training
 from ..frozen import Floats, Mask
 from ..options import AutoMap
 from ..pricing.estimator import LARGEST_LOG, Estimator
 from ..pricing.ranges import Ranges, Remoteness
-from ..terms import Location
+from ..terms.location import Plane
 from .fit_result import Fit
 
-_MOST_PLACES = 50_000
+_MOST_PLACES = 3000
 
 
-def calibrate(fit: Fit, sales: Sales) -> Estimator:
+def calibrate(fit: Fit, training: Training) -> Estimator:
+    sales = training.sales
     estimates, errors = _held_out(fit, sales)
     ranges = Ranges.calibrate(estimates, errors)
-    for term, weights in zip(fit.predictor.terms, fit.predictor.weights, strict=True):
-        if isinstance(term, Location):
-            places = sales.inputs.take(sales.sample(_MOST_PLACES, 0))
-            ranges = ranges.model_copy(update={"remoteness": Remoteness.learn(term, weights, places)})
+    if isinstance(fit.feature_map, AutoMap) and (plane := Plane.learn(training.schema, sales.inputs)):
+        places = sales.inputs.take(sales.order[:: len(sales) // _MOST_PLACES + 1])
+        ranges = ranges.model_copy(update={"remoteness": Remoteness.learn(plane, places, fit.predictor)})
     spreads, factors = np.zeros(1), np.ones(1)
     if fit.log_target and isinstance(fit.feature_map, AutoMap) and len(errors):
         spreads, factors = _lognormal_means(ranges, estimates, errors)
@@ -28,7 +28,13 @@ def calibrate(fit: Fit, sales: Sales) -> Estimator:
         residuals = np.minimum(np.log(sales.target) - fit.predictor(sales.inputs), LARGEST_LOG)
         factors = factors * np.average(np.exp(residuals), weights=sales.weight)
     return Estimator(
-        predictor=fit.predictor, ranges=ranges, log_target=fit.log_target, mean_spreads=spreads, mean_factors=factors
+        predictor=fit.predictor,
+        ranges=ranges,
+        log_target=fit.log_target,
+        mean_spreads=spreads,
+        mean_factors=factors,
+        completion=fit.completion,
+        resales=fit.resales,
     )
 
 

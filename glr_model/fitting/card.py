@@ -9,7 +9,9 @@ from ..frozen import Floats
 from ..options import FitOptions
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator
-from ..results import Card, FeatureSummary, Inspection, Metrics, Notice, Period
+from ..pricing.resales import Earlier
+from ..results import MOST_ROWS_LISTED, Card, FeatureSummary, Inspection, Metrics, Notice, Period, Suspects
+from .auto.resales import without_own_sale
 from .calibration import held_out_covered
 from .fit_result import Fit
 
@@ -19,7 +21,11 @@ CARD_LEVEL = 0.9
 def inspection(training: Training) -> Inspection:
     found = Inspection(
         n_rows=training.n_rows,
-        features=[FeatureSummary(name=feature.name, type=feature.type) for feature in training.schema.features],
+        features=[
+            FeatureSummary(name=feature.name, type=feature.type)
+            for feature in training.schema.features
+            if not feature.is_identifier
+        ],
         ignored=training.ignored,
         excluded=training.excluded,
         sale_date=training.schema.sale_date,
@@ -43,7 +49,9 @@ def make_card(
     sales = training.sales
     tested = sales if len(fit.held_out_rows) == len(sales) else sales.take(fit.held_out_rows)
     covered = held_out_covered(fit, sales, CARD_LEVEL)
-    held_out = metrics(tested.target, estimator.to_target(fit.held_out), covered, tested.weight)
+    held_out = metrics(
+        tested.target, estimator.to_target(_with_earlier_sales(training.schema, fit, tested)), covered, tested.weight
+    )
     warnings = [*training.warnings, *fit.warnings]
     if len(tested) and not _beats_average(estimator, tested, fit.held_out, held_out):
         message = (
@@ -61,10 +69,19 @@ def make_card(
         comparables=options.comparables,
         description=options.description,
         period=_period(training.schema),
+        suspects=Suspects(count=len(fit.suspects), rows=sales.row[fit.suspects[:MOST_ROWS_LISTED]].tolist()),
         train=_training_metrics(estimator, sales),
         held_out=held_out,
         **inspection(training) | {"warnings": warnings},  # type: ignore[typeddict-item]
     )
+
+
+def _with_earlier_sales(schema: Schema, fit: Fit, tested: Sales) -> Floats:
+    """The held-out estimates as a file like the training one would get them."""
+    if not fit.resales or tested.inputs.earlier is None:
+        return fit.held_out
+    earlier = Earlier.of(fit.predictor, without_own_sale(schema, tested), fit.held_out, fit.log_target)
+    return fit.held_out + np.bincount(earlier.rows, fit.resales(earlier)[0], len(tested))
 
 
 def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:

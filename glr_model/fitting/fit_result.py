@@ -6,7 +6,10 @@ import numpy as np
 
 from ..frozen import Floats, Integers
 from ..options import AutoMap, NamedMap
+from ..pricing.completion import Completion
 from ..pricing.estimator import ShownWeights
+from ..pricing.price_index import PriceIndex
+from ..pricing.resales import Resales
 from ..results import Notice
 from ..terms.predictor import Predictor
 
@@ -23,4 +26,10 @@ class Fit:
     held_out: Floats = field(default_factory=lambda: np.zeros(0))
     shown: ShownWeights | None = None  # None: the predictor's own weights, with no standard errors
     warnings: list[Notice] = field(default_factory=list)
-    suspects: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))  # positions of distrusted sales
+    suspects: Integers = field(
+        default_factory=lambda: np.zeros(0, dtype=np.intp)
+    )  # positions, the most distrusted first
+    # What only `auto` has.
+    completion: Completion | None = None
+    resales: Resales | None = None
+    index: PriceIndex | None = None

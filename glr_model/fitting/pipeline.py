@@ -17,6 +17,7 @@ from ..pricing.kept import KeptSales
 from ..pricing.reasons import learn_groups
 from ..progress import Progress, no_progress, within
 from ..results import Inspection
+from .auto.codes import with_prefixes
 from .auto.fit import fit_auto
 from .calibration import calibrate
 from .card import inspection, make_card
@@ -48,9 +49,11 @@ def fit(
     else:
         parsed, appended = FitOptions.parse(options), None
     training = _prepared(table, parsed, limits)
+    if isinstance(parsed.feature_map, AutoMap):
+        training = with_prefixes(training, parsed, limits)
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
-    schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training.sales)
+    schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training)
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(training, predictor, attribution, fitted.suspects) if parsed.comparables else None
     card = make_card(training, parsed, fitted, estimator, attribution)
@@ -71,6 +74,7 @@ def fit(
         KeptTable.of(training.table, schema, parsed) if kept and training.table else None,
         RowSketch.of(training.sales),
         figures,
+        fitted.index,
     )
 
 

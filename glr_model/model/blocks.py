@@ -27,4 +27,7 @@ def answer_in_blocks(model: Model, table: Source, options: PredictOptions, limit
 
 def _values_answered(model: Model, options: PredictOptions) -> int:
     features = len(model.schema.features)
-    return 3 + options.explain * (features + min(features, 8) + 1) + options.comparables * (2 * features + 7)
+    periods = len(model.price_index.periods) if options.history and model.price_index else 0
+    return (
+        3 + 4 * periods + options.explain * (features + min(features, 8) + 1) + options.comparables * (2 * features + 7)
+    )

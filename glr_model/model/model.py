@@ -24,15 +24,15 @@ from ..evaluation.metrics import defined
 from ..evaluation.results import Evaluation
 from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
-from ..options import AutoMap, EvaluateOptions, FitOptions, PredictOptions
+from ..options import EvaluateOptions, FitOptions, PredictOptions
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator, ShownWeights
 from ..pricing.kept import KeptSales
 from ..pricing.predictions import Predictions
+from ..pricing.price_index import PriceIndex
 from ..pricing.pricer import Pricer
 from ..pricing.reasons import Groups, learn_groups
-from ..pricing.warnings import DAYS_OF_GRACE
-from ..results import Card, Weight
+from ..results import Card, IndexReply, Weight
 from . import display, file
 
 
@@ -52,6 +52,7 @@ class Model:
     table: KeptTable | None  # what `append` adds to
     sketch: RowSketch
     figures: ReportFigures
+    price_index: PriceIndex | None
 
     @property
     def card(self) -> Card:
@@ -73,6 +74,15 @@ class Model:
         from ..evaluation.evaluate import evaluate
 
         return evaluate(self, table, against, EvaluateOptions.parse(options), limits)
+
+    def index(self, by: str | None = None) -> IndexReply:
+        """The price of a constant house in each period; with `by`, for each level of that category too."""
+        return self.pricer.index().reply(self.schema, by)
+
+    @property
+    def works_out_unknowns(self) -> bool:
+        """Whether a row may leave features out, and tell of an earlier sale."""
+        return self.estimator.completion is not None
 
     def weights(self) -> list[Weight]:
         """w, with the name of each column of h(x)."""
@@ -121,8 +131,7 @@ class Model:
     @cached_property
     def pricer(self) -> Pricer:
         groups = self.groups or learn_groups(self.schema, self.attribution, None)
-        is_auto = self.options is not None and isinstance(self.options.feature_map, AutoMap)
-        return Pricer(self.schema, self.estimator, self.attribution, groups, self.kept, DAYS_OF_GRACE * is_auto)
+        return Pricer(self.schema, self.estimator, self.attribution, groups, self.kept, self.price_index)
 
     def parser(self, limits: Limits) -> RowParser:
         parser = self._last_parser[0] if self._last_parser else None
@@ -148,11 +157,16 @@ class Model:
     def _rules(self) -> Rules:
         is_auto = self.stored_card["feature_map"].get("kind") == "auto"
         unused = [self.schema.target.name, *(column["name"] for column in self.stored_card["ignored"])]
-        return Rules(self.schema, unused, is_auto, infers_unknowns=is_auto and self.options is not None)
+        optional = [feature.name for feature in self.schema.features if feature.is_identifier]
+        return Rules(self.schema, unused, is_auto, self.works_out_unknowns, optional)
 
     def _try_out(self) -> None:
         """Raises unless every part works, so that a forged file fails here and not in some later request."""
         self.figures.check(self.schema)
+        for term in self.estimator.predictor.terms:
+            term.check(self.schema)
+        for local in self.price_index.local if self.price_index else ():
+            self.index(self.schema.categorical[local.slot].name)
         typical = example_row(self.schema)
         last = {each.name: each.levels[-1] if each.levels else each.plain(each.high) for each in self.schema.features}
         rows = [typical, last, dict.fromkeys(typical)]

@@ -23,6 +23,13 @@ def _to_format_2(model: Plain, arrays: Arrays) -> None:
     for excluded in model["stored_card"]["excluded"]:
         ends = {"blank.": "missing_value", "number.": "invalid_value", "zero.": "zero_weight", "price.": "below_floor"}
         excluded["code"] = ends[excluded["reason"].split()[-1]]
+    model["price_index"], model["stored_card"]["suspects"] = None, {"count": 0, "rows": []}
+    for term in model["estimator"]["predictor"]["terms"]:
+        if term["kind"] == "neighbours":
+            term["kind"] = "kriging"
+        if term["kind"] == "interactions":
+            term["traits"] |= {"blank_slots": [], "flags": np.zeros((2, 0), dtype=np.intp), "neighbours": None}
+            term["traits"] |= {"trend": None, "trend_weights": np.zeros(0)}
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
     model["groups"], model["stored_card"]["period"] = {}, _period(model["schema"])
     if model["kept"] is not None:

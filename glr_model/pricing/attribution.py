@@ -13,8 +13,10 @@ import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import UNSEEN, Inputs, Sales
-from ..frozen import Array, Axes, Floats, Frozen, Integers
+from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+from ..terms.base import Effect
 from ..terms.predictor import Predictor
+from .completion import Completer, alike_columns
 from .estimator import LARGEST_ESTIMATE
 
 LOCATION = "location"
@@ -89,6 +91,32 @@ class Attribution(Frozen):
         return {self.parts.names[part]: steps[part] for part in np.argsort(-self.variances, kind="stable")}
 
 
+def contributions_of_known(
+    schema: Schema, parts: Parts, completer: Completer, inputs: Inputs, unknown: Mask
+) -> tuple[Floats, Floats]:
+    """For houses with unknown features: each one's baseline, and the steps from it, shape (parts, n).
+
+    The reference house is as unknown as the house is, and its levels and place are unknown too.
+    """
+    steps, baselines = np.zeros((len(parts.names), len(inputs))), np.empty(len(inputs))
+    owners = np.r_[parts.of_numbers, parts.of_codes]
+    reference = reference_houses(schema, 1)
+    reference.numbers[[*(schema.location_slots or ())]] = np.nan
+    for key, some in alike_columns(unknown):
+        hidden, rows = np.frombuffer(key, dtype=bool)[:, None], np.arange(len(inputs))[some]
+        moving = np.unique(owners[~hidden[:, 0]])
+
+        def estimate(houses: Inputs, hidden: Mask = hidden) -> Floats:
+            return completer(houses, completer.unknown(houses, hidden)).fitted
+
+        baselines[rows] = estimate(reference)
+        for block in _blocks(len(rows), _VALUES_AT_ONCE // (2 * (len(moving) + 1) * len(owners))):
+            steps[np.ix_(moving, rows[block])] = _steps_both_ways(
+                parts, moving, estimate, reference, inputs.take(rows[block])
+            )
+    return baselines, steps
+
+
 def reference_houses(schema: Schema, count: int) -> Inputs:
     """Copies of a house with every number at its median, and the average effect of every category."""
     medians = np.array([feature.median for feature in schema.numeric]).reshape(-1, 1)
@@ -101,26 +129,27 @@ def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -
     reference = reference_houses(schema, 1)
     steps, mixed = np.zeros((len(parts.names), len(inputs))), []
     for term, weights in zip(predictor.terms, predictor.weights, strict=True):
-        if (split := term.by_feature(weights)) is None:
+        owners = [*parts.of_numbers[[*term.reads.numbers]], *parts.of_codes[[*term.reads.codes]]]
+        if (effects := term.by_feature(weights)) is None:
             mixed.append((term, weights))
             continue
-        owners = (parts.of_codes if split.categorical else parts.of_numbers)[list(split.slots)]
-        start = split.effects(reference)
+        start = effects(reference)
         for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (10 * len(schema.features))):
-            for owner, step in zip(owners, split.effects(inputs.take(rows)) - start, strict=True):
+            for owner, step in zip(owners, effects(inputs.take(rows)) - start, strict=True):
                 steps[owner, rows] += step
     if mixed:
         terms, all_weights = zip(*mixed, strict=True)
         rest = Predictor(terms=terms, weights=all_weights, intercept=0.0)
         for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (2 * len(parts.names) * len(schema.features))):
-            steps[:, rows] += _steps_both_ways(parts, rest, reference, inputs.take(rows))
+            steps[:, rows] += _steps_both_ways(parts, np.arange(len(parts.names)), rest, reference, inputs.take(rows))
     return predictor(reference)[0], steps
 
 
-def _steps_both_ways(parts: Parts, predictor: Predictor, reference: Inputs, inputs: Inputs) -> Floats:
-    count = len(parts.names)
+def _steps_both_ways(parts: Parts, moving: Integers, predictor: Effect, reference: Inputs, inputs: Inputs) -> Floats:
+    """Those of the `moving` parts."""
+    count = len(moving)
     # On the way out, stage s has the first s parts changed; on the way back, all the others.
-    outward = np.arange(count)[:, None] < np.arange(count + 1)
+    outward = np.searchsorted(moving, np.arange(len(parts.names)))[:, None] < np.arange(count + 1)
     changed, size = np.hstack([outward, ~outward])[..., None], 2 * (count + 1) * len(inputs)
     numbers = np.where(changed[parts.of_numbers], inputs.numbers[:, None], reference.numbers[:, None])
     codes = np.where(changed[parts.of_codes], inputs.codes[:, None], reference.codes[:, None])
@@ -128,7 +157,7 @@ def _steps_both_ways(parts: Parts, predictor: Predictor, reference: Inputs, inpu
     steps = np.diff(out - back, axis=0) / 2
     # A map can overflow on a house that is half one and half the other. Its numbers then share the change equally.
     lost = ~(np.abs(steps) < LARGEST_ESTIMATE).all(axis=0)
-    numeric = np.isin(np.arange(count), parts.of_numbers)
+    numeric = np.isin(moving, parts.of_numbers)
     steps[:, lost] = np.outer(numeric / max(numeric.sum(), 1), (out[-1] - out[0])[lost])
     return steps
 

@@ -6,7 +6,9 @@ import numpy as np
 
 from ..frozen import Array, ArrayWithGaps, Axes, Floats, Frozen
 from ..terms.predictor import Predictor
+from .completion import Completion
 from .ranges import Ranges
+from .resales import Resales
 
 # Errors must still be finite when squared and added up.
 LARGEST_ESTIMATE = 1e140
@@ -21,6 +23,9 @@ class Estimator(Frozen):
     # E[Y | x] over exp(h(x)ᵀw), for a log target, as a piecewise-linear function of σ(x).
     mean_spreads: Annotated[Array, Axes("spreads")]
     mean_factors: Annotated[Array, Axes("spreads")]
+    # The stages before and after h(x)ᵀw, which only `auto` has.
+    completion: Completion | None = None
+    resales: Resales | None = None
 
     def to_target(self, fitted: Floats) -> Floats:
         """From the fitted scale to the target's unit. For a log target this gives the median."""

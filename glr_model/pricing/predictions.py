@@ -160,7 +160,10 @@ class Predictions:
         for name, detail in self.details.items():
             if isinstance(detail, dict):
                 amounts = _nullable(np.array([values[span] for values in detail.values()]).T)
-                each = [dict(zip(detail, values, strict=True)) for values in amounts]
+                each = [
+                    {key: value for key, value in zip(detail, values, strict=True) if value is not None}
+                    for values in amounts
+                ]
             else:
                 each = _nullable(detail[span])
             for prediction, value in zip(rows, each, strict=True):

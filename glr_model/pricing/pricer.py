@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cached_property, lru_cache
 from statistics import NormalDist
 from typing import Literal
 
@@ -19,11 +19,15 @@ from .attribution import Attribution
 from .comparables import Comparables
 from .confidence import confidence
 from .estimator import LARGEST_ESTIMATE, Estimator
+from .history import history
 from .kept import KeptSales
 from .predictions import Predictions
+from .price_index import PriceIndex
 from .ranges import rows_needed
 from .reasons import Groups, Reasons
-from .warnings import Cautions, Flag
+from .unknowns import Unknowns
+from .valuation import Valuation, Valued
+from .warnings import Cautions, Doubts, Flag
 
 _SIDES = np.array([[0.0], [-1.0], [1.0]])
 
@@ -35,22 +39,24 @@ class Pricer:
     attribution: Attribution
     groups: Groups
     kept: KeptSales | None
-    days_of_grace: int
+    price_index: PriceIndex | None
 
     def __post_init__(self) -> None:
-        self._cautions = Cautions(self.schema, self.attribution, self.estimator.log_target, self.days_of_grace)
+        self.valuation = Valuation(self.schema, self.estimator, self.attribution)
+        completer = self.valuation.completer
+        self._unknowns = completer and Unknowns(self.schema, completer)
+        self._cautions = Cautions(self.schema, self.attribution, self.estimator.log_target, bool(completer))
         self._score = lru_cache(maxsize=64)(self.estimator.ranges.score)
         self._never_negative = self.schema.target.low >= 0
 
     @np.errstate(over="ignore", invalid="ignore")
     def price(self, parsed: ParsedRows, options: PredictOptions) -> Predictions:
         estimator, inputs, errors = self.estimator, parsed.inputs, parsed.errors
-        fitted = estimator.predictor(inputs)
-        spread = estimator.ranges.spread(inputs, fitted)
-        score = self._score(options.level)
+        valued = self.valuation(inputs, parsed.left_out)
+        fitted, spread, score = valued.fitted, valued.spread, self._score(options.level)
         reach = spread * (score or 0.0)
         flags: list[Flag] = []
-        if doubts := self._cautions(inputs, fitted, spread):
+        if doubts := self._doubts(parsed, valued):
             flags = doubts.flags
             deviations = -NormalDist().inv_cdf((1 - options.level) / 2)
             reach = np.hypot(reach, deviations * np.sqrt(doubts.variance))
@@ -77,7 +83,7 @@ class Pricer:
         if errors:
             _withhold(answer)
         if options.explain:
-            self._explain(answer, inputs, fitted, spread)
+            self._explain(answer, inputs, valued)
         if options.confidence:
             doubt = doubts.variance if doubts else 0.0
             answer.details["fsd"], answer.details["within_10"] = confidence(
@@ -85,11 +91,41 @@ class Pricer:
             )
         if options.comparables:
             answer.details["comparables"] = self._comparables(parsed, ~np.isnan(answer.value), options)
+        if options.history:
+            answer.details["history"] = history(self.price, self.schema, self.index().periods, parsed, options)
         return answer
 
-    def _explain(self, answer: Predictions, inputs: Inputs, fitted: Floats, spread: Floats) -> None:
-        amounts = self.attribution.contributions(self.schema, self.estimator.predictor, inputs)
-        start = self.attribution.baseline
+    def index(self) -> PriceIndex:
+        if self.price_index is None:
+            raise InvalidOption(
+                "This model has no price index. Refit it with the map 'auto', on sales whose dates differ."
+            )
+        return self.price_index
+
+    def _doubts(self, parsed: ParsedRows, valued: Valued) -> Doubts | None:
+        doubts = self._cautions(parsed.inputs, valued.fitted, valued.spread, valued.unknown, parsed.left_out)
+        if not (completed := valued.completed) or not self._unknowns or valued.unknown is None:
+            return doubts
+        is_strained = np.abs(completed.strains).max(initial=0) > 1
+        if completed.variance is None and not is_strained:
+            return doubts
+        doubts = doubts or Doubts([], np.zeros(len(valued.fitted)))
+        if completed.variance is not None:
+            doubts.variance += completed.variance
+        if parsed.left_out is not None:
+            doubts.flags += self._unknowns.left_out(parsed.left_out, valued.unknown)
+        if is_strained:
+            for notice, rows in self._unknowns.contradictions(completed, self._cautions.ordinary(parsed.inputs)):
+                doubts.flags.append((notice, rows))
+                doubts.variance[rows] += 2 * np.square(valued.spread[rows])
+        return doubts
+
+    def _explain(self, answer: Predictions, inputs: Inputs, valued: Valued) -> None:
+        (start, amounts), fitted, spread = (
+            self.valuation.contributions(inputs, valued, answer.parsed.left_out),
+            valued.fitted,
+            valued.spread,
+        )
         baseline, rate = np.where(np.isnan(answer.value), np.nan, start), np.ones(len(fitted))
         if self.estimator.log_target:
             # value − baseline, shared in proportion to the contributions to its logarithm.
@@ -106,7 +142,10 @@ class Pricer:
     def _comparables(self) -> Comparables:
         if self.kept is None:
             raise InvalidOption("This model keeps no sales to show. Fit it with the option 'comparables'.")
-        contributions = partial(self.attribution.contributions, self.schema, self.estimator.predictor)
+
+        def contributions(inputs: Inputs) -> dict[str, Floats]:
+            return {name: np.nan_to_num(amounts) for name, amounts in self.valuation.contributions(inputs)[1].items()}
+
         return Comparables(self.schema, self.kept, self.estimator.log_target, contributions)
 
     def _age_days(self) -> int | None:

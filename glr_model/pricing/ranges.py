@@ -14,6 +14,7 @@ from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen
 from ..terms.bumps import Bumps
 from ..terms.location import Location, Plane
+from ..terms.predictor import Predictor
 
 MOST_SCORES_KEPT = 2000
 
@@ -32,14 +33,18 @@ class Remoteness(Frozen):
     doubt: float  # the spread of the location's effect, which is all in doubt far enough away
 
     @classmethod
-    def learn(cls, location: Location, weights: Floats, inputs: Inputs) -> "Remoteness":
-        points, unknown = location.plane(inputs)
-        points = points[:, ~unknown]
+    def learn(cls, plane: Plane, inputs: Inputs, predictor: Predictor) -> "Remoteness":
+        location, points = Location.learn(plane, inputs, 0), plane.known(inputs)
         distances = np.linalg.norm(points - location.centres[:, location.bumps.nearest(points)], axis=0)
         # With a centre on every sale those distances are zero, and the gaps between centres are the measure.
         gaps = np.sqrt(np.sort(location.bumps.squared_distances(location.centres))[:, :2].max(axis=1))
-        usual, doubt = max(np.quantile(distances, 0.99), np.median(gaps)), np.std(location.effect(weights)(inputs))
-        return cls(plane=location.plane, centres=location.centres, usual=usual, doubt=doubt)
+        # One house, moved to each of some sales' places.
+        houses = inputs.take(np.full(len(inputs) // 10 + 1, len(inputs) // 2))
+        houses.numbers[plane.slots] = inputs.numbers[plane.slots][
+            :, np.linspace(0, len(inputs) - 1, len(houses)).astype(int)
+        ]
+        usual, doubt = max(np.quantile(distances, 0.99), np.median(gaps)), np.std(predictor(houses))
+        return cls(plane=plane, centres=location.centres, usual=usual, doubt=doubt)
 
     def widen(self, inputs: Inputs, spread: Floats) -> Floats:
         points, unknown = self.plane(inputs)

@@ -28,9 +28,12 @@ class Doubts:
 
 
 class Cautions:
-    def __init__(self, schema: Schema, attribution: Attribution, log_target: bool, days_of_grace: int) -> None:
-        """A sale date up to `days_of_grace` past the newest widens the range with no warning."""
-        self._days_of_grace = days_of_grace
+    def __init__(self, schema: Schema, attribution: Attribution, log_target: bool, works_out_unknowns: bool) -> None:
+        """A model that `works_out_unknowns` has its own measure of their variance, and has days of grace."""
+        self._days_of_grace, self._works_out_unknowns = DAYS_OF_GRACE * works_out_unknowns, works_out_unknowns
+        self._whole_levels = np.array(
+            [[len(each.levels) - each.prefixes * (not each.is_identifier)] for each in schema.categorical]
+        ).reshape(-1, 1)
         parts = attribution.parts
         self._schema, self._log_target = schema, log_target
         self._number_variances = attribution.variances[parts.of_numbers]
@@ -42,12 +45,22 @@ class Cautions:
         ]
         self._lows, self._highs = np.reshape(self._usual, (-1, 2)).T[..., None]
 
-    def __call__(self, inputs: Inputs, fitted: Floats, spread: Floats) -> Doubts | None:
+    def ordinary(self, inputs: Inputs) -> Mask:
+        """The rows with no number out of range, the sale date apart."""
+        beyond = (inputs.numbers < self._lows) | (inputs.numbers > self._highs)
+        return ~np.delete(beyond, [] if (date := self._schema.sale_date_slot) is None else date, axis=0).any(axis=0)
+
+    def __call__(
+        self, inputs: Inputs, fitted: Floats, spread: Floats, unknown: Mask | None, left_out: Mask | None
+    ) -> Doubts | None:
         """None, quickly, in the usual case of nothing to say."""
         numbers = inputs.numbers
         # NaN equals nothing, so this finds the unknown values too.
         unusual = np.minimum(np.maximum(numbers, self._lows), self._highs) != numbers
-        no_level = inputs.codes < 0
+        no_level = (inputs.codes < 0) | (inputs.codes >= self._whole_levels)
+        if left_out is not None:
+            unusual &= ~left_out[: len(numbers)]
+            no_level &= ~left_out[len(numbers) :]
         if not (np.count_nonzero(unusual) or np.count_nonzero(no_level)):
             return None
         doubts = Doubts([], np.zeros(len(inputs)))
@@ -58,14 +71,15 @@ class Cautions:
                 doubts.flags.append((notice, rows))
                 doubts.variance[rows] += (variance + _LEAST_DOUBT * np.square(spread))[rows]
 
-        unknown = "is unknown, so the estimate is less certain."
+        is_unknown, worked_out = "is unknown, so the estimate is less certain.", self._works_out_unknowns
         for slot in np.flatnonzero(unusual.any(axis=1)):
             feature, values, variance = (
                 self._schema.numeric[slot],
                 numbers[slot],
                 self._number_variances[slot],
             )
-            flag(np.isnan(values), feature, "missing_value", unknown, variance)
+            blank = unusual[slot] & (np.isnan(values) if unknown is None else unknown[slot])
+            flag(blank, feature, "missing_value", is_unknown, variance * (not worked_out))
             low, high = self._usual[slot]
             beyond = np.maximum(low - values, values - high)
             # One whole range beyond the data, a feature's effect is as uncertain as twice its spread.
@@ -86,7 +100,16 @@ class Cautions:
                 inputs.codes[slot],
                 self._code_variances[slot],
             )
-            flag(codes == MISSING, feature, "missing_value", unknown, variance)
-            message = "has a value that no training sale had, so it gets the average effect."
-            flag(codes == UNSEEN, feature, "unseen_category", message, variance)
+            variance, blank = variance * (not worked_out), no_level[slot] & (codes == MISSING)
+            flag(blank & (not feature.is_identifier), feature, "missing_value", is_unknown, variance)
+            unseen = "has a value that no training sale had, so it"
+            fate = "is worked out from the other features" if worked_out else "gets the average effect"
+            flag(codes == UNSEEN, feature, "unseen_category", f"{unseen} {fate}.", variance)
+            flag(
+                no_level[slot] & (codes >= 0),
+                feature,
+                "unseen_category",
+                f"{unseen} goes by those that start like it.",
+                0.0,
+            )
         return doubts

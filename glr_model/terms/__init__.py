@@ -8,15 +8,27 @@ from .base import Term
 from .category import Categories
 from .curves import Curves
 from .interactions import Interactions
+from .kriging import Kriging
 from .location import Location
-from .neighbours import Neighbours
+from .network import Network
 from .polynomial import Polynomial
 from .projections import Projections
 from .spline import Splines
+from .trend import Trend
 from .unknown import Unknown
 
 AnyTerm = Annotated[
-    Categories | Curves | Interactions | Location | Neighbours | Polynomial | Projections | Splines | Unknown,
+    Categories
+    | Curves
+    | Interactions
+    | Kriging
+    | Location
+    | Network
+    | Polynomial
+    | Projections
+    | Splines
+    | Trend
+    | Unknown,
     Field(discriminator="kind"),
 ]
 
@@ -25,11 +37,13 @@ __all__ = [
     "Categories",
     "Curves",
     "Interactions",
+    "Kriging",
     "Location",
-    "Neighbours",
+    "Network",
     "Polynomial",
     "Projections",
     "Splines",
     "Term",
+    "Trend",
     "Unknown",
 ]

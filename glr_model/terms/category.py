@@ -8,7 +8,7 @@ import numpy as np
 from ..data.features import Schema
 from ..data.sales import Inputs, Sales
 from ..frozen import Array, Floats, Integers
-from .base import AdditiveTerm, ByFeature
+from .base import AdditiveTerm, Effect, Reads, Shape, level_lookup
 
 
 class Categories(AdditiveTerm):
@@ -47,17 +47,24 @@ class Categories(AdditiveTerm):
             block[codes[seen], seen] += 1
         return columns
 
-    def by_feature(self, weights: Floats) -> ByFeature:
-        # Two zeros go before each category's effects, where the codes MISSING and UNSEEN land.
-        table = np.concatenate(
-            [
-                np.append([0.0, 0.0], np.where(share > 0, part - share @ part, 0.0))
-                for part, share in zip(self.split(weights), self.shares, strict=True)
-            ]
-        )
-        offsets = (self._starts + 2 * np.arange(1, len(self.slots) + 1))[:, None]
-        slots = np.array(self.slots)
-        return ByFeature(self.slots, lambda inputs: table.take(inputs.codes.take(slots, axis=0) + offsets), True)
+    @property
+    def reads(self) -> Reads:
+        return Reads(codes=self.slots)
+
+    def penalty(self, strength: float) -> list[Shape]:
+        return [
+            Shape("levels", start, np.eye(len(shares))[:, shares > 0], strength)
+            for start, shares in zip(self._starts.tolist(), self.shares, strict=True)
+            if np.count_nonzero(shares) > 1
+        ]
+
+    def effects(self, weights: Floats) -> list[Floats]:
+        """Of each level, by category."""
+        pairs = zip(self.split(weights), self.shares, strict=True)
+        return [np.where(share > 0, part - share @ part, 0.0) for part, share in pairs]
+
+    def by_feature(self, weights: Floats) -> Effect:
+        return level_lookup(self.slots, self.effects(weights))
 
     @cached_property
     def _starts(self) -> Integers:

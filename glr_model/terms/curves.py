@@ -2,14 +2,18 @@
 
 import math
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from ..data.features import Feature, Schema
 from ..data.sales import Inputs
-from ..frozen import Array, Floats, Integers
-from .base import AdditiveTerm, ByFeature
+from ..frozen import Array, Axes, Floats, Integers
+from .base import AdditiveTerm, Effect, Reads, Shape
+from .scales import Scale
+
+_MOST_KNOTS = 17
+_MOST_COLUMNS = 1500
 
 
 class _Pieces(NamedTuple):
@@ -30,9 +34,55 @@ class Curves(AdditiveTerm):
     kind: Literal["curves"] = "curves"
     slots: tuple[int, ...]
     knots: tuple[Array, ...]  # at least two each, rising
-    medians: Array  # what an unknown value is taken as
-    chords: Array  # (curves, 2) the inner knot of the chord at the low end and at the high end
-    dampings: Array  # a curve never gains more than its chord does over 1 / damping of the feature
+    medians: Annotated[Array, Axes("curves")]  # what an unknown value is taken as
+    # The inner knot of the chord at the low end and at the high end.
+    chords: Annotated[Array, Axes("curves 2")]
+    # A curve never gains more than its chord does over 1 / damping of the feature.
+    dampings: Annotated[Array, Axes("curves")]
+    shares: tuple[Array, ...] = ()  # of the sales at each knot; only fitting needs them
+    through_origin: bool = False
+
+    @classmethod
+    def learn(cls, inputs: Inputs, slots: list[int], *, log_target: bool, intercept: bool) -> "Curves":
+        """For those of `slots` that vary."""
+        most = max(min(_MOST_KNOTS, _MOST_COLUMNS // max(len(slots), 1), round(0.6 * len(inputs) ** 0.5)), 2)
+        scales = {slot: scale for slot in slots if (scale := Scale.learn(inputs.numbers[slot], most))}
+        lasts = np.array([len(scale.knots) - 1 for scale in scales.values()], dtype=np.intp)
+        thirds = np.maximum(np.rint(lasts / 3), 1).astype(np.intp)
+        return cls(
+            slots=tuple(scales),
+            knots=[scale.knots for scale in scales.values()],
+            medians=np.array([np.nanmedian(inputs.numbers[slot]) for slot in scales]),
+            chords=np.column_stack([thirds, lasts - thirds]),
+            # A line may run on in the target's own unit, but in its logarithm that is exponential growth.
+            dampings=np.array([log_target / np.ptp(scale.knots) for scale in scales.values()]),
+            shares=[scale.shares for scale in scales.values()],
+            through_origin=not intercept,
+        )
+
+    @property
+    def reads(self) -> Reads:
+        return Reads(self.slots)
+
+    @property
+    def scales(self) -> list[Scale]:
+        return [*map(Scale, self.knots, self.shares)]
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each curve's columns."""
+        ends = np.cumsum([0, *map(len, self.knots)]).tolist()
+        return [*map(slice, ends, ends[1:])]
+
+    def penalty(self, strength: float) -> list[Shape]:
+        """Each curve averages zero over the sales or, with no intercept, is zero at zero."""
+        origin = Inputs(np.zeros((max(self.slots, default=0) + 1, 1)), np.zeros((0, 1), dtype=np.intp))
+        anchors = self.columns(origin)[:, 0] if self.through_origin else np.concatenate([[], *self.shares])
+        return [
+            Shape(family, span.start, basis - anchors[span] @ basis, strength)
+            for span, scale in zip(self.spans, self.scales, strict=True)
+            for family, basis in scale.bases().items()
+        ]
 
     @property
     def width(self) -> int:
@@ -53,9 +103,9 @@ class Curves(AdditiveTerm):
         columns[self._pieces.second[piece], rows] = position
         return columns
 
-    def by_feature(self, weights: Floats) -> ByFeature:
+    def by_feature(self, weights: Floats) -> Effect:
         table = self.table(weights)
-        return ByFeature(self.slots, lambda inputs: heights(table, *self.locate(inputs)))
+        return lambda inputs: heights(table, *self.locate(inputs))
 
     def table(self, weights: Floats) -> Floats:
         """Each piece's height at t = 0 and its rise, for `heights`."""

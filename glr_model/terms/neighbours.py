@@ -1,106 +1,168 @@
-"""What nearby, similar sales fetched beyond the rest of the model's estimate for them."""
+"""What the nearest sales fetched beyond the additive estimate for them, and what kind of houses they were.
+
+Every weight is a smooth function of the house: a sale's fades to nothing as it leaves the nearest few dozen, and is
+flat where the house is the sale's own. So no estimate jumps, and no sale has a sharp mark.
+"""
 
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ..data.features import Schema
 from ..data.sales import Inputs
-from ..frozen import Array, Axes, Floats, Frozen, Mask
-from .base import Term
-from .bumps import Bumps
-from .curves import Curves, heights
-from .location import Plane
+from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+from .base import Effect, Reads, level_lookup
+from .patches import Addresses, Patches
 
-# Addresses are whole numbers, so that distances between them are exact and a tie always falls the same way.
-_STEPS_ON_MAP = 2.0**16
-_STEPS_IN_RANK = 2.0**8
-_ROWS_AT_ONCE = 64
+NEAREST = 48
+# Traits further apart than this, squared, are simply unlike; and so are any two levels.
+_UNLIKE = 16.0
+# The sales' columns that come before their profiles. In the gaps, the two measures of distance take their place.
+RESIDUAL, TRUST, PROFILE = 0, 1, 2
+MOST_SAY = 0.7
+_ROWS_AT_ONCE = 128
 
-
-class Profiler(Frozen):
-    """Gives a house a *profile*, by which it is compared with others, and an *address*, by which they are found.
-
-    A profile holds ranks from 0 to 1, then level codes, then any place on the map. The address is that place.
-    With no map it is the first category's level and the first rank or, failing that, the first two ranks.
-    """
-
-    curves: Curves
-    ranks: Array  # per knot
-    category_slots: Array
-    plane: Plane | None
-    by_level: bool
-
-    def __call__(self, inputs: Inputs) -> tuple[Floats, Floats, Mask]:
-        """Profiles (traits, n), addresses (at most 2, n), and which rows have no address."""
-        piece, position = self.curves.locate(inputs)
-        ranks = heights(self._ranks, piece, np.maximum(position, 0.0))
-        codes = inputs.codes.take(self.category_slots, axis=0)
-        if self.plane:
-            points, unknown = self.plane(inputs)
-            return np.concatenate([ranks, codes, points / 16]), np.rint(points * _STEPS_ON_MAP), unknown
-        axes = np.concatenate([4 * codes[:1], ranks[:1]]) if self.by_level else ranks[:2]
-        unknown = codes[0] < 0 if self.by_level else np.zeros(len(inputs), dtype=bool)
-        # Ranks are simple fractions; the odd offset keeps them clear of the points where rounding is in doubt.
-        return np.concatenate([ranks, codes]), np.floor(axes * _STEPS_IN_RANK + 1 / np.pi), unknown
-
-    @cached_property
-    def _ranks(self) -> Floats:
-        return self.curves.table(self.ranks)
+Reals = NDArray[np.floating[Any]]
 
 
-class Likeness(Frozen):
-    """The covariance of two sales: Σₖ varianceₖ · exp(−√(Σⱼ relevanceₖⱼ · gapⱼ))."""
+class Addressing(Frozen):
+    """A house's place on the map or, with no map, in a list of the sales sorted by a few categories."""
 
-    profiler: Profiler
-    relevances: Array  # (kernels, traits)
-    variances: Array
-
-    def __call__(self, first: Floats, second: Floats) -> Floats:
-        """Of profiles along the last axis."""
-        between = gaps(first, second)
-        distances = np.sqrt(self.relevances @ between.reshape(-1, between.shape[-1]).T)
-        return (self.variances @ np.exp(-distances)).reshape(between.shape[:-1])
-
-
-def gaps(first: Floats, second: Floats) -> Floats:
-    """Squared differences, capped at 1, which makes all the levels of a category equally unlike."""
-    differences = first - second
-    differences *= differences
-    return np.minimum(differences, 1.0, out=differences)
-
-
-class Neighbours(Term):
-    """One column: the kriged residual from the patch of sales around the nearest hub."""
-
-    kind: Literal["neighbours"] = "neighbours"
-    likeness: Likeness
-    profiles: Annotated[Array, Axes("sales traits")]
-    hubs: Annotated[Array, Axes("axes patches")]  # addresses
-    members: Annotated[Array, Axes("patches size", indexing="sales")]
-    # The members' residuals, times the inverse of their covariance.
-    pulls: Annotated[Array, Axes("patches size")]
+    coordinates: tuple[int, ...] = ()
+    narrowing: float = 1.0  # a unit east, in units north
+    categories: tuple[int, ...] = ()
+    digits: tuple[Array, ...] = ()  # each level's part of the sorting key
+    keys: Annotated[Array, Axes("keys")] = np.zeros(0)
+    positions: Annotated[Array, Axes("keys")] = np.zeros(0)
 
     @property
-    def width(self) -> int:
-        return 1
+    def reads(self) -> Reads:
+        """Those without which there is no address."""
+        return Reads(self.coordinates, self.categories[:1])
 
-    def names(self, schema: Schema) -> list[str]:
-        return ["neighbours"]
+    def key(self, inputs: Inputs) -> Floats:
+        return np.add.reduce(self._digits_of(inputs))
 
-    def columns(self, inputs: Inputs) -> Floats:
-        profiles, addresses, unknown = self.likeness.profiler(inputs)
-        patches = self._hubs.nearest(addresses)
-        column = np.empty(len(inputs))
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            members = self.profiles.take(self.members.take(patches[rows], axis=0), axis=0)
-            covariances = self.likeness(members, profiles.T[rows, None])
-            column[rows] = np.vecdot(covariances, self.pulls.take(patches[rows], axis=0))
-        np.copyto(column, 0.0, where=unknown)
-        return column[None]
+    def __call__(self, inputs: Inputs) -> tuple[Addresses, Mask]:
+        """Also which houses have no address."""
+        if not self.coordinates:
+            return np.interp(self.key(inputs), self.keys, self.positions) + 0j, inputs.codes[self.categories[0]] < 0
+        east, north = self.coordinates
+        addresses = inputs.numbers[east] * self.narrowing + inputs.numbers[north] * 1j
+        return addresses, np.isnan(addresses)
 
     @cached_property
-    def _hubs(self) -> Bumps:
-        return Bumps(self.hubs, smooth=False, softening=0.0)
+    def _digits_of(self) -> Effect:
+        return level_lookup(self.categories, self.digits)
+
+
+class Nearby(NamedTuple):
+    sales: Reals  # (n, NEAREST, columns)
+    gaps: Reals  # (n, NEAREST, columns): squared differences from the house
+    weights: Reals  # (n, 2, NEAREST): by place alone, over them all and over the closest
+
+
+class Neighbours(Frozen):
+    """Each *head* is a shrunken mean of the residuals, under its own idea of which sales are alike."""
+
+    addressing: Addressing
+    patches: Patches
+    traits: Annotated[Array, Axes("profile")]  # the rows of the house's traits by which it is compared
+    units: Annotated[Array, Axes("profile")]  # which bring those to a like size
+    category_slots: Annotated[Array, Axes("categories")]  # and the categories
+    sales: Annotated[Array, Axes("sales columns")]  # residual, trust, those traits, and those codes
+    usual_reach: float
+    unit: float  # of the residuals
+    relevances: Annotated[Array, Axes("heads columns")]
+    shrinkages: Annotated[Array, Axes("heads")]
+    mix: Array  # of the plain average, and of each head's shift from it
+    averages: Array  # the summary of a house with no address
+
+    @property
+    def size(self) -> int:
+        return 2 + 2 * len(self.shrinkages) + 2 * (PROFILE + len(self.traits))
+
+    def __call__(self, inputs: Inputs, traits: Floats, own: tuple[Integers, Integers] | None = None) -> Floats:
+        """The summary, shape (size, n): the effect, the reach, each head, each head's support, and local averages.
+
+        In training, `own` has the unit of each house and of each sale, and no house has its own unit for a neighbour.
+        """
+        addresses, lost = self.addressing(inputs)
+        if lost.all():
+            return self.averages[:, None].repeat(len(inputs), axis=1)
+        profiles, summary = self.profiles(inputs, traits), np.empty((len(inputs), self.size))
+        for start in range(0, len(inputs), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            nearby, reach = self.nearby(addresses[rows], profiles[rows], own and (own[0][rows], own[1]))
+            self._summarise(nearby, reach, summary[rows])
+        summary[lost] = self.averages
+        return summary.T
+
+    def profiles(self, inputs: Inputs, traits: Floats) -> Reals:
+        """Shape (n, columns). An unknown trait is NaN."""
+        profiles = np.zeros((len(inputs), self.sales.shape[1]), self.sales.dtype)
+        profiles[:, PROFILE : PROFILE + len(self.traits)] = traits.take(self.traits, axis=0).T * self.units
+        profiles[:, PROFILE + len(self.traits) :] = inputs.codes.take(self.category_slots, axis=0).T * _UNLIKE
+        return profiles
+
+    @np.errstate(invalid="ignore")
+    def nearby(
+        self, addresses: Addresses, profiles: Reals, own: tuple[Integers, Integers] | None
+    ) -> tuple[Nearby, Floats]:
+        members, distances = self.patches.around(addresses)
+        if own:
+            itself = own[1].take(members) == own[0][:, None]
+            distances = np.where(itself, distances.max(axis=1, keepdims=True) + self.usual_reach, distances)
+        chosen = distances.argpartition(NEAREST - 1, axis=1)[:, :NEAREST]
+        chosen += np.arange(0, distances.size, distances.shape[1])[:, None]
+        sales = self.sales.take(members.take(chosen), axis=0)
+        squares = np.square(distances.take(chosen) / self.usual_reach)
+        # How far within the farthest each lies: from 0, to about 1 for the nearest, however distant they all are.
+        room = squares[:, -1:] - squares + 1e-9
+        depth = np.minimum(room / (np.add.reduce(room, axis=1, keepdims=True) * (2 / NEAREST)), 1).astype(sales.dtype)
+        weights = np.empty((len(addresses), 2, NEAREST), sales.dtype)
+        np.multiply(np.square(depth * (2 - depth)), sales[..., TRUST], out=weights[:, 0])
+        if own:
+            weights[:, 0] *= ~itself.take(chosen)
+        np.divide(weights[:, 0], np.square(9 - 8 * depth), out=weights[:, 1])
+        gaps = sales - profiles[:, None]
+        gaps *= gaps
+        if np.isnan(profiles.sum()):
+            # Every sale is taken to be as unlike the house as the neighbours typically are to each other.
+            np.copyto(gaps, 0.5, where=np.isnan(gaps))
+        np.minimum(gaps, _UNLIKE, out=gaps)
+        gaps[..., 0], gaps[..., 1] = 1 - depth, np.minimum(squares, 1e4)
+        return Nearby(sales, gaps, weights), squares[:, -1]
+
+    def _summarise(self, nearby: Nearby, reach: Floats, out: Floats) -> None:
+        sales, gaps, weights = nearby
+        heads = len(self.shrinkages)
+        averages = weights @ sales[..., : PROFILE + len(self.traits)]
+        averages /= np.add.reduce(weights, axis=2, keepdims=True) + 1e-9
+        kernels = likeness(self.relevances, gaps, weights[:, :1])[0]
+        kernels *= restraint(kernels)
+        support = np.add.reduce(kernels, axis=2) + self.shrinkages
+        shifts = np.matvec(kernels, sales[..., RESIDUAL] - averages[:, :1, RESIDUAL]) / support
+        out[:, 0] = self.unit * (self.mix[0] * averages[:, 0, RESIDUAL] + shifts @ self.mix[1:])
+        out[:, 1] = np.log(np.minimum(reach, 100) + 0.01)
+        out[:, 2 : 2 + heads] = shifts
+        out[:, 2 + heads : 2 + 2 * heads] = np.log(support)
+        out[:, 2 + 2 * heads :] = averages.reshape(len(out), -1)
+
+
+def likeness(relevances: Reals, gaps: Reals, weights: Reals) -> tuple[Reals, Reals]:
+    """weight · exp(1 − d), and d = √(1 + Σ relevance · gap): both (n, heads, NEAREST). The 1 rounds off the peak."""
+    distances = relevances @ gaps.swapaxes(1, 2)
+    distances += 1
+    np.sqrt(distances, out=distances)
+    return np.exp(1 - distances) * weights, distances
+
+
+def restraint(likenesses: Reals) -> Reals:
+    """The factor that holds each sale's say smoothly below a share of all the others' together.
+
+    Without it, a house that was sold would get its own price back.
+    """
+    others = MOST_SAY * (np.add.reduce(likenesses, axis=2, keepdims=True) - likenesses) + 1e-6
+    return others / (likenesses + others)

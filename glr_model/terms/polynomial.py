@@ -14,7 +14,7 @@ from ..data.features import Schema
 from ..data.sales import Inputs, Sales
 from ..frozen import Array, Floats, Integers
 from ..options import AutoMap, EstimatorOptions, LinearMap, NamedMap, PolynomialMap, QuadraticMap
-from .base import ByFeature, Term
+from .base import Effect, Reads, Term
 from .scaling import Scaling
 
 # The slots multiplied together, in order and with repeats: (0, 0, 2) is x₀²·x₂.
@@ -69,6 +69,10 @@ class Polynomial(Term):
         return Polynomial(scaling=self.scaling, degree=degree, interactions=self.interactions, roots=roots)
 
     @property
+    def reads(self) -> Reads:
+        return Reads(range(len(self.scaling.centres)))
+
+    @property
     def width(self) -> int:
         count = len(self.scaling.centres)
         return math.comb(count + self.degree, count) - 1 if self.interactions else count * self.degree
@@ -92,14 +96,11 @@ class Polynomial(Term):
                 np.multiply(columns[start - count : start], factor, out=columns[start : start + count])
         return columns
 
-    def by_feature(self, weights: Floats) -> ByFeature | None:
+    def by_feature(self, weights: Floats) -> Effect | None:
         if self.interactions:
             return None
         count = len(self.scaling.centres)
-        return ByFeature(
-            range(count),
-            lambda inputs: (weights[:, None] * self.columns(inputs)).reshape(self.degree, count, -1).sum(0),
-        )
+        return lambda inputs: (weights[:, None] * self.columns(inputs)).reshape(self.degree, count, -1).sum(0)
 
     def names(self, schema: Schema) -> list[str]:
         return [

@@ -8,8 +8,10 @@ from pydantic import model_validator
 
 from ..data.sales import Inputs
 from ..frozen import Array, Floats, Frozen
+from ..parallel import in_order
 from . import AnyTerm
 from .base import Effect
+from .traits import OnTraits
 
 BLOCK_ROWS = 2048
 
@@ -29,18 +31,20 @@ class Predictor(Frozen):
         """Shape (n,), on the scale that was fitted: the logarithm's, for a log target."""
         count = len(inputs)
         if count > BLOCK_ROWS:
-            starts = range(0, count, BLOCK_ROWS)
-            return np.concatenate([self(inputs.take(slice(start, start + BLOCK_ROWS))) for start in starts])
+            blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)]
+            # A named map prices a block in less time than it takes to hand it to a thread.
+            spread_out = in_order if any(isinstance(term, OnTraits) for term in self.terms) else map
+            return np.concatenate([*spread_out(lambda rows: self(inputs.take(rows)), blocks)])
         total = np.empty(count)
         total.fill(self.intercept)
-        for effect in self._effects:
+        for effect in self.effects:
             total += effect(inputs)
         return total
 
     def __getstate__(self) -> dict[str, object]:
         # The cached effects are closures, which do not pickle.
-        return super().__getstate__() | {"__dict__": dict(self)}
+        return super().__getstate__() | {"__dict__": {name: getattr(self, name) for name in type(self).model_fields}}
 
     @cached_property
-    def _effects(self) -> list[Effect]:
+    def effects(self) -> list[Effect]:
         return [term.effect(weights) for term, weights in zip(self.terms, self.weights, strict=True)]

@@ -10,7 +10,7 @@ from ..data.sales import Inputs, Sales
 from ..errors import InvalidOption, quoted
 from ..frozen import Array, Floats
 from ..options import EstimatorOptions, ProjectionsMap
-from .base import Term
+from .base import Reads, Term
 from .scaling import Scaling, moments
 
 Activation = Literal["square", "exp", "sigmoid", "cos"]
@@ -69,6 +69,10 @@ class Projections(Term):
             offsets = -(directions * random.normal(size=directions.shape)).sum(axis=1)
         directions = directions[:, name_ranks(schema.numeric)]
         return cls(activation=activation, scaling=scaling, directions=directions, offsets=offsets)
+
+    @property
+    def reads(self) -> Reads:
+        return Reads(range(len(self.scaling.centres)))
 
     @property
     def width(self) -> int:

@@ -12,7 +12,7 @@ from ..data.values import cells
 from ..errors import InvalidOption, quoted
 from ..frozen import Array, Floats, Integers
 from ..options import EstimatorOptions, SplineMap
-from .base import AdditiveTerm, ByFeature
+from .base import AdditiveTerm, Effect, Reads
 from .scaling import moments
 
 
@@ -56,6 +56,10 @@ class Splines(AdditiveTerm):
         return cls(knots=all_knots, degrees=degrees, means=moments(sales)[0], through_origin=not options.intercept)
 
     @property
+    def reads(self) -> Reads:
+        return Reads(range(len(self.knots)))
+
+    @property
     def width(self) -> int:
         return sum(self._widths)
 
@@ -69,7 +73,7 @@ class Splines(AdditiveTerm):
     def columns(self, inputs: Inputs) -> Floats:
         return self._basis(inputs.numbers) - self._baseline
 
-    def by_feature(self, weights: Floats) -> ByFeature:
+    def by_feature(self, weights: Floats) -> Effect:
         table = (self._pieces.coefficients * np.append(weights, 0.0)[self._pieces.columns]).sum(axis=1)
         baselines = np.add.reduceat(weights[:, None] * self._baseline, np.cumsum([0, *self._widths[:-1]]))
 
@@ -77,7 +81,7 @@ class Splines(AdditiveTerm):
             piece, position = self._locate(inputs.numbers)
             return _horner(table.take(piece, axis=-1), position) - baselines
 
-        return ByFeature(range(len(self.knots)), effects)
+        return effects
 
     def _basis(self, numbers: Floats) -> Floats:
         basis = np.zeros((self.width + 1, numbers.shape[1]))

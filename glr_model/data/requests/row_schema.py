@@ -45,14 +45,15 @@ def _few_facts(rules: Rules, importance: Mapping[str, float]) -> list[str]:
 def _typical(feature: Feature) -> Any:
     if not feature.is_categorical:
         return feature.plain(float(f"{feature.median:.12g}"))
-    return feature.levels[0] if feature.levels and feature.blank_level != 0 else None
+    return feature.levels[0] if feature.levels and feature.blank_level != 0 and not feature.is_identifier else None
 
 
 def _describe(feature: Feature, refuse_negatives: bool) -> dict[str, Any]:
     described = {"title": feature.name, "x-type": feature.type, "examples": [_typical(feature)]}
     if feature.is_categorical:
         # Not an enum: a new level gets an estimate too.
-        levels = [label for code, label in enumerate(feature.levels) if code != feature.blank_level]
+        whole = feature.levels[: len(feature.levels) - feature.prefixes]
+        levels = [label for code, label in enumerate(whole) if code != feature.blank_level]
         kinds = ["string", "number", "null"] + (["boolean"] if feature.type == "category" else [])
         return described | {"type": kinds, "x-levels": levels[:_MOST_LEVELS_LISTED]}
     if feature.type == "date":

@@ -1,103 +1,160 @@
-"""The first fit: a curve per number, a weight per level and a surface over the map, simply added up."""
+"""The first stage: a curve per number, a weight per level, a trend in time and the map, simply added up."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from ...data.features import Schema
-from ...data.files.source import past_limit
 from ...data.sales import Sales
-from ...frozen import Floats
-from ...limits import Limits
-from ...terms import Categories, Location, Unknown
+from ...frozen import Floats, Integers
+from ...solve.factors import FactorFit
+from ...solve.penalised import CONSTANT, Posterior, Prior, gram, tune
+from ...terms import AnyTerm, Categories, Curves, Location, Trend, Unknown
+from ...terms.location import Plane
 from ...terms.predictor import Predictor
-from .centres import process_shape
-from .curves import Scale, curve_shapes, curves_on, learn_scales
-from .design import Design, Shape
-from .evidence import Tuning, solve, tune
-from .levels import level_shapes, narrow_and_wide, plus_wide
-from .location import learn_location
+from .groups import Grouping, area_groupings, backfit, in_name_order, level_groupings, trend_groupings, wide_slots
+from .settings import Settings
 from .trust import LENIENT, STRICT, Trust, freaks
 
-
-@dataclass(frozen=True)
-class Settings:
-    schema: Schema
-    log_target: bool
-    intercept: bool
-    ridge: float | None
-    seed: int
-    limits: Limits
-
-    def check(self, design: Design) -> None:
-        if design.width > self.limits.max_weights:
-            raise past_limit("The map 'auto' needs more weights for these features", "max_weights", self.limits)
+# With fewer sales on the map than this, a smooth surface is as fine as the data.
+FEWEST_FOR_NEIGHBOURS = 500
 
 
 @dataclass(frozen=True)
 class Additive:
-    scales: list[Scale]
-    location: Location | None
-    design: Design
-    tuning: Tuning
-    narrow: Predictor  # over the design's terms
-    whole: Predictor  # with the wide categories too
+    sales: Sales
+    dense: Predictor  # the terms that were solved together
+    posterior: Posterior
+    groups: list[tuple[Grouping, FactorFit]]
+    residuals: Floats
     trust: Trust
+    weight: Floats  # each sale's, times its trust
 
     @classmethod
     def learn(cls, settings: Settings, sales: Sales) -> "Additive":
-        """Fits twice: the second time, it knows which sales to distrust and what the wide categories explain."""
-        schema = settings.schema
-        scales, location = learn_scales(schema, sales.inputs), learn_location(schema, sales.inputs, settings.seed)
-        design = _design(settings, sales, scales, location)
-        settings.check(design)
+        """Fits again once it knows which sales to distrust, and what the groups explain."""
+        inputs, origin = sales.inputs, float(np.median(sales.target)) * settings.intercept
+        terms, groupings = _terms(settings, sales)
+        prior = Prior((CONSTANT,) * settings.intercept)
+        for term in terms:
+            # The features share a signal a few times the noise.
+            prior = prior.plus(term.penalty(2 / len(settings.schema.features)), term.width)
+        settings.check(prior.width)
         # An untransformed target is asked for its mean, which trimming would bias.
         strictness = STRICT if settings.log_target else LENIENT
-        target, weight, known = sales.target, sales.weight * ~freaks(sales), None
+        weight, target, strengths = sales.weight * ~freaks(sales), sales.target, None
+        fits: list[Any] = [None] * len(groupings)
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
-        for rounds in (20, 10) if design.width < 100 else (4, 3):
-            gram = design.gram(sales.inputs, target, weight, len(sales))
-            tuning = tune(design, gram, rounds, settings.ridge, known)
-            narrow = solve(design, gram, tuning.strengths)
-            whole = plus_wide(schema, narrow, replace(sales, weight=weight), narrow_and_wide(schema)[1])
-            trust = Trust.learn(whole(sales.inputs), sales, strictness)
-            fit = cls(scales, location, design, tuning, narrow, whole, trust)
-            (target, weight), known = fit.adjusted(sales), tuning.strengths
-        return fit
+        for rounds in ((20, 10, 3) if prior.width < 100 else (3, 2, 1))[: 2 + bool(groupings)]:
+            products = gram(lambda rows: [term.columns(inputs.take(rows)) for term in terms], target - origin, weight)
+            count = len(sales) - sum(fit.freedom for fit in fits if fit)
+            posterior = tune(prior, products, count, rounds, settings.ridge, strengths)
+            dense, strengths = _predictor(terms, posterior, origin, settings.directions), posterior.strengths
+            estimates = dense(inputs)
+            residuals = backfit([each.factor for each in groupings], fits, target - estimates, weight)
+            target, trust = estimates + residuals, Trust.learn(sales.target - residuals, sales, strictness)
+            used, weight = weight, sales.weight * trust(sales.target - residuals, sales.target)
+        return cls(sales, dense, posterior, [*zip(groupings, fits, strict=True)], residuals, trust, used)
 
-    def adjusted(self, sales: Sales) -> tuple[Floats, Floats]:
-        """The target less the wide categories' effects, and each sale's weight times its trust."""
-        estimates = self.narrow(sales.inputs)
-        target = sales.target
-        if self.whole is not self.narrow:
-            target = target - self.whole.terms[-1].effect(self.whole.weights[-1])(sales.inputs)
-        return target, sales.weight * self.trust(estimates + sales.target - target, sales.target)
+    @property
+    def freedom(self) -> float:
+        return self.posterior.freedom + sum(fit.freedom for _, fit in self.groups)
 
-    def weights_of(self, kind: str) -> Floats:
-        pairs = zip(self.narrow.terms, self.narrow.weights, strict=True)
-        return next((weights for term, weights in pairs if term.kind == kind), np.zeros(0))
+    @cached_property
+    def belief(self) -> Floats:
+        """Near 1 for most sales, and near 0 for one whose price is too far from its estimate to be true."""
+        estimates = self.sales.target - self.residuals - sum(map(self.own_part, ("levels", "areas")))
+        return self.trust.belief(estimates, self.sales.target)
 
-    def curve_spreads(self) -> Floats:
-        """The standard deviation of each number's effect."""
-        curves = np.split(self.weights_of("curves"), np.cumsum([len(scale.knots) for scale in self.scales]))
-        pairs = zip(self.scales, curves, strict=False)
-        return np.sqrt([scale.shares @ np.square(curve - scale.shares @ curve) for scale, curve in pairs])
+    @property
+    def suspects(self) -> Integers:
+        """The sales that are likelier false than true, the worst first."""
+        return np.argsort(self.belief, kind="stable")[: np.count_nonzero(self.belief < 0.5)]
+
+    def part(self, kind: str) -> tuple[Any, Floats]:
+        """The dense term of this kind and its weights, or None."""
+        pairs = zip(self.dense.terms, self.dense.weights, strict=True)
+        return next(((term, weights) for term, weights in pairs if term.kind == kind), (None, np.zeros(0)))
+
+    def level_effects(self, categories: Categories) -> list[Floats]:
+        """For any of the categories, narrow or wide."""
+        narrow, weights = self.part("categories")
+        effects = dict(zip(narrow.slots, narrow.effects(weights), strict=True)) if narrow else {}
+        for grouping, fit in self.groups:
+            if grouping.role == "levels":
+                effects[grouping.slot] = (
+                    effects.get(grouping.slot, 0) + np.append(fit.coefficients, 0)[grouping.of_levels]
+                )
+        return [effects[slot] for slot in categories.slots]
+
+    @cached_property
+    def trend(self) -> tuple[Trend | None, Floats]:
+        """With the local trends that the sales bear out."""
+        market, weights = self.part("trend")
+        local = [(grouping, fit) for grouping, fit in self.groups if grouping.role == "trends" and fit.freedom]
+        if not local:
+            return market, weights
+        fields = {"category_slots": [each.slot for each, _ in local], "groups": [each.of_levels for each, _ in local]}
+        return market.with_fields(**fields), np.concatenate([weights, *(fit.coefficients.ravel() for _, fit in local)])
+
+    def own_part(self, role: str, slot: int | None = None) -> Floats:
+        """How much of these groups' effect on each sale is due to that sale and the others of its unit."""
+        left = np.ones(len(self.sales))
+        for grouping, fit in self.groups:
+            if grouping.role == role and slot in (None, grouping.slot):
+                left *= 1 - np.minimum(fit.leverages() * self._by_unit(self.weight), 1)
+        return self._own_part(1 - left, slice(None))
+
+    def own_part_of_dense(self, rows: Integers) -> Floats:
+        root = self.posterior.root
+        covariance, leverages = (root @ root.T).astype(np.float32), []
+        for block in self.sales.take(rows).blocks(2048):
+            columns = np.vstack([np.ones(len(block)), *(term.columns(block.inputs) for term in self.dense.terms)])
+            leverages.append(np.einsum("ij,ij->j", covariance @ columns.astype(np.float32), columns))
+        return self._own_part(np.concatenate(leverages) * self._by_unit(self.weight)[rows], rows)
+
+    def _own_part(self, leverages: Floats, rows: Integers | slice) -> Floats:
+        residuals = self._by_unit(self.weight * self.residuals) / (self._by_unit(self.weight) + 1e-300)
+        return residuals[rows] * leverages / np.maximum(1 - leverages, 1e-3)
+
+    def _by_unit(self, values: Floats) -> Floats:
+        return np.bincount(self.sales.unit, values).astype(float, copy=False)[self.sales.unit]
 
 
-def _design(settings: Settings, sales: Sales, scales: list[Scale], location: Location | None) -> Design:
-    schema = settings.schema
-    design = Design.constant(float(np.median(sales.target))) if settings.intercept else Design(0.0)
-    # The features share a signal a few times the noise.
-    strength = 2 / len(schema.features)
-    if scales:
-        design = design.plus(curves_on(scales, settings.log_target), curve_shapes(scales, strength, settings.intercept))
-    unknown = np.isnan(sales.inputs.numbers)
-    if slots := tuple(np.flatnonzero(unknown.any(axis=1) & ~unknown.all(axis=1)).tolist()):
-        shapes = [Shape("unknown", start, np.ones((1, 1)), strength) for start in range(len(slots))]
-        design = design.plus(Unknown(slots=slots), shapes)
-    if slots := narrow_and_wide(schema)[0]:
-        categories = Categories.learn(schema, sales, slots)
-        design = design.plus(categories, level_shapes(categories, strength))
-    if location:
-        design = design.plus(location, [process_shape("location", location.bumps, location.centres, 2.0)])
-    return design
+def _terms(settings: Settings, sales: Sales) -> tuple[list[AnyTerm], list[Grouping]]:
+    schema, inputs = settings.schema, sales.inputs
+    plane, date, groupings = Plane.learn(schema, inputs), schema.sale_date_slot, level_groupings(schema, inputs)
+    trend = None if date is None or not settings.intercept else Trend.learn(date, inputs.numbers[date])
+    location = None
+    if plane and plane.known(inputs).shape[1] < FEWEST_FOR_NEIGHBOURS:
+        location = Location.learn(plane, inputs, settings.seed)
+    elif plane:
+        groupings += area_groupings((inputs.numbers[plane.slots] * plane.scale).T, settings.seed)
+    if trend:
+        groupings += trend_groupings(schema, inputs, trend)
+    taken = [slot for term in (trend, location) if term for slot in term.reads.numbers]
+    numbers = [slot for slot in in_name_order(schema.numeric) if slot not in taken]
+    curves = Curves.learn(inputs, numbers, log_target=settings.log_target, intercept=settings.intercept)
+    gaps = np.isnan(inputs.numbers).mean(axis=1)
+    unknown = Unknown(slots=[slot for slot in in_name_order(schema.numeric) if 0 < gaps[slot] < 1])
+    narrow = tuple(slot for slot in in_name_order(schema.categorical) if slot not in wide_slots(schema))
+    others = [unknown, Categories.learn(schema, sales, narrow), trend, location]
+    return [curves, *(term for term in others if term and term.width)], groupings
+
+
+def _predictor(terms: list[AnyTerm], posterior: Posterior, origin: float, directions: dict[int, int]) -> Predictor:
+    """With the curves, which come first, held to their directions."""
+    curves, weights = terms[0], posterior.weights
+    assert isinstance(curves, Curves)
+    held = [
+        (directions[slot], span) for slot, span in zip(curves.slots, curves.spans, strict=True) if slot in directions
+    ]
+    if held:
+        heights = np.eye(curves.width, len(weights), 1)
+        weights = posterior.keeping(np.vstack([sign * np.diff(heights[span], axis=0) for sign, span in held])).copy()
+    intercept, *parts = np.split(weights, np.cumsum([1, *(term.width for term in terms)])[:-1])
+    for sign, span in held:
+        # What is left of a fall is rounding.
+        parts[0][span] = sign * np.maximum.accumulate(sign * parts[0][span])
+    return Predictor(terms=terms, weights=parts, intercept=origin + intercept[0])

@@ -1,125 +1,183 @@
-"""Kriging the residuals within small, overlapping patches of sales."""
+"""The second stage: which nearby sales are like a house, learned by pricing each sale from the others."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
-from scipy.linalg import lapack
-from scipy.spatial import KDTree
 
-from ...data.features import Schema, name_ranks
-from ...data.sales import Sales
+from ...data.features import Schema
+from ...data.values.levels import alphabetical_ranks
 from ...frozen import Floats, Integers
-from ...terms import Neighbours
-from ...terms.neighbours import Likeness, Profiler, gaps
-from .additive import Additive
-from .centres import whole_centres
-from .curves import curves_on
-from .descent import descend, sensitivity
+from ...parallel import in_order
+from ...solve.descent import descend, on_grid
+from ...terms.neighbours import (
+    MOST_SAY,
+    NEAREST,
+    PROFILE,
+    RESIDUAL,
+    TRUST,
+    Addressing,
+    Nearby,
+    Neighbours,
+    likeness,
+    restraint,
+)
+from ...terms.patches import Patches
+from .additive import FEWEST_FOR_NEIGHBOURS
+from .first_stage import FirstStage
+from .settings import Settings
 
-_PATCH = 96
-_SALES_PER_HUB = 16
-_MOST_HUBS = 2500
-_MOST_NUMBERS = 10
-_MOST_CATEGORIES = 5
-# With fewer sales than these, the bumps are already about as fine as the data.
-_FEWEST_ON_MAP = 500
+_MOST_NUMBERS = 9
+_MOST_CATEGORIES = 4
 _FEWEST_OFF_MAP = 3000
-_STEPS = 80
-_PATCHES_PER_STEP = 8
-# The bumps were fitted to these very sales, and so absorbed much of what neighbours share: the residuals
-# understate it.
-_UNDERSTATEMENT = 5.0
+_SORTING_CATEGORIES = 3
+# Each head's first relevance of a trait, of distance among the nearest, and of distance on the map.
+_FIRST_RELEVANCES = np.array([[0.02, 16, 16], [0.4, 2, 2], [0.1, 1, 1], [1, 40, 40]])
+_MOST_LEARNED_FROM = 12_000
+_STEPS, _BATCH = 250, 192
+_RATE, _STIFFNESS = 0.06, 0.5
+_ROWS_A_TASK = 4096
 
 
-@dataclass(frozen=True)
-class _Patches:
-    profiles: Floats  # (sales, traits)
-    addresses: Floats  # (axes, sales)
-    residuals: Floats
-    noises: Floats  # relative
-    hubs: Floats
-    members: Integers
+def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
+    """The same stage where sales are too few or have no place, or nothing is left to explain."""
+    addressing, sales, layout = _addressing(settings.schema, stage), stage.sales, stage.traits.layout
+    if not addressing or np.isinf(stage.additive.trust.threshold):
+        return stage
+    addresses, lost = addressing(sales.inputs)
+    random = np.random.default_rng(settings.seed)
+    kept = random.permutation(np.flatnonzero(~lost))
+    # The wide categories say much the same as the neighbours, so their part is settled beside the heads'.
+    wide = stage.values[stage.wide_rows]
+    residuals = sales.target - stage.estimates + wide.sum(axis=0)
+    size = float(np.abs(residuals - np.median(residuals)).mean())
 
-    @classmethod
-    def of(cls, profiler: Profiler, residuals: Sales, seed: int) -> "_Patches":
-        profiles, addresses, unknown = profiler(residuals.inputs)
-        profiles, addresses, weight = profiles[:, ~unknown], addresses[:, ~unknown], residuals.weight[~unknown]
-        hubs = whole_centres(addresses, min(len(weight) // _SALES_PER_HUB, _MOST_HUBS), seed)
-        members = KDTree(addresses.T).query(hubs.T, _PATCH)[1]
-        return cls(profiles.T.copy(), addresses, residuals.target[~unknown], weight.mean() / weight, hubs, members)
-
-
-def learn_likeness(schema: Schema, additive: Additive, residuals: Sales, seed: int) -> Likeness | None:
-    """From sales whose target is their residual. Its variances are in units of the noise's.
-
-    There are two kernels: one starts out blind to all but place, and the other is for similar houses.
-    """
-    profiler = _profiler(schema, additive, residuals)
-    if not profiler:
-        return None
-    patches, random = _Patches.of(profiler, residuals, seed), np.random.default_rng(seed)
-    scaled = patches.residuals / np.sqrt(np.mean(np.square(patches.residuals) / patches.noises))
-    relevances = _first_relevances(profiler, patches)
-    start = np.log(np.concatenate([relevances.ravel(), [0.2, 0.2, 0.6]]))
-
-    def patch_gradient(parameters: Floats, rows: Integers) -> Floats:
-        relevances, variances, noise = parameters[:-3].reshape(2, -1), parameters[-3:-1], parameters[-1]
-        between = gaps(patches.profiles[rows, None], patches.profiles[rows]).reshape(_PATCH**2, -1)
-        distances = np.sqrt(relevances @ between.T + 1e-12)
-        kernels = variances[:, None] * np.exp(-distances)
-        noises = noise * patches.noises[rows]
-        by_entry = sensitivity(kernels.sum(axis=0).reshape(_PATCH, _PATCH), noises + 1e-4, scaled[rows])
-        kernels *= by_entry.ravel()
-        by_relevance = -0.5 * relevances * (kernels / distances @ between)
-        return np.concatenate([by_relevance.ravel(), kernels.sum(axis=1), [by_entry.diagonal() @ noises]]) / _PATCH
-
-    def gradient(logarithms: Floats) -> Floats:
-        chosen = patches.members[random.integers(len(patches.members), size=_PATCHES_PER_STEP)]
-        slope = np.mean([patch_gradient(np.exp(logarithms), rows) for rows in chosen], axis=0)
-        return slope + 0.2 * (logarithms - start) / len(scaled)
-
-    learned = np.exp(descend(gradient, start, 0.25, min(_STEPS, len(scaled) // 25)))
-    variances = _UNDERSTATEMENT * learned[-3:-1] / (learned[-1] + 1e-4)
-    return Likeness(profiler=profiler, relevances=learned[:-3].reshape(2, -1), variances=variances)
-
-
-def krige(likeness: Likeness, residuals: Sales, seed: int) -> Neighbours:
-    patches = _Patches.of(likeness.profiler, residuals, seed)
-    pulls = np.empty(patches.members.shape)
-    upper = np.triu_indices(_PATCH)
-    covariance = np.zeros((_PATCH, _PATCH))
-    for pull, rows in zip(pulls, patches.members, strict=True):
-        profiles = patches.profiles[rows]
-        covariance[upper] = likeness(profiles.take(upper[0], axis=0), profiles.take(upper[1], axis=0))
-        pull[:] = lapack.dposv(covariance + np.diag(patches.noises[rows]), patches.residuals[rows])[1]
-    members = patches.members.astype(np.int32)
-    return Neighbours(likeness=likeness, profiles=patches.profiles, hubs=patches.hubs, members=members, pulls=pulls)
-
-
-def _profiler(schema: Schema, additive: Additive, sales: Sales) -> Profiler | None:
-    """Of the numbers with the largest effects and the categories with the most levels, if neighbours can help."""
-    order = np.argsort(-additive.curve_spreads(), kind="stable")[:_MOST_NUMBERS]
-    scales = [additive.scales[index] for index in order]
-    levels = [len(feature.levels) for feature in schema.categorical]
-    slots = np.lexsort((name_ranks(schema.categorical), np.negative(levels)))[:_MOST_CATEGORIES].tolist()
-    # A level stands for a place only if its sales fill a good part of a patch.
-    key = next((slot for slot in slots if levels[slot] * _PATCH <= 4 * len(sales)), None)
-    profiler = Profiler(
-        curves=curves_on(scales, log_target=True),
-        ranks=np.concatenate([[], *(scale.ranks for scale in scales)]),
-        category_slots=np.array(sorted(slots, key=lambda slot: slot != key), dtype=np.intp),
-        plane=additive.location.plane if additive.location else None,
-        by_level=key is not None,
+    slots = stage.traits.category_slots
+    levels = [len(settings.schema.categorical[slot].levels) for slot in slots]
+    rows, heads = _profile_rows(stage, settings.directions), len(_FIRST_RELEVANCES)
+    categories = slots[np.argsort(np.negative(levels), kind="stable")[:_MOST_CATEGORIES]]
+    table = np.empty(
+        (len(kept), PROFILE + len(rows) + len(categories)), np.float64 if settings.directions else np.float32
     )
-    _, addresses, unknown = profiler(sales.inputs)
-    enough = np.count_nonzero(~unknown) >= (_FEWEST_ON_MAP if profiler.plane else _FEWEST_OFF_MAP)
-    return profiler if enough and len(addresses) and np.isfinite(additive.trust.threshold) else None
+    patches = Patches.learn(addresses[kept])
+    reaches = np.partition(patches.around(addresses[kept[:2000]])[1], NEAREST - 1)[:, NEAREST - 1]
+    neighbours = Neighbours(
+        addressing=addressing,
+        patches=patches,
+        traits=rows,
+        units=np.where(rows < layout.warps.stop, 1.0, 1 / stage.spreads[rows]),
+        category_slots=categories,
+        sales=table,
+        usual_reach=np.median(reaches) or reaches.max() or 1.0,
+        unit=size,
+        relevances=np.zeros((heads, table.shape[1])),
+        shrinkages=np.ones(heads),
+        mix=np.ones(heads + 1),
+        averages=np.zeros(2 + 2 * heads + 2 * (PROFILE + len(rows))),
+    )
+    profiles = neighbours.profiles(sales.inputs, stage.values)
+    table[:] = on_grid(profiles[kept])
+    table[:, RESIDUAL] = on_grid(residuals[kept] / size)
+    table[:, TRUST] = on_grid((sales.weight * stage.additive.belief)[kept])
+
+    some = kept[:_MOST_LEARNED_FROM]
+    own = sales.unit[some], sales.unit[kept]
+    nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own)[0]
+    fields, wide_shares = _learn_heads(nearby, table[: len(some), RESIDUAL], on_grid(wide[:, some].T / size), random)
+    neighbours = neighbours.with_fields(**fields)
+
+    def summarise(start: int) -> Floats:
+        block = slice(start, start + _ROWS_A_TASK)
+        return neighbours(sales.inputs.take(block), stage.values[:, block], (sales.unit[block], own[1]))
+
+    summary = np.hstack([*in_order(summarise, range(0, len(sales), _ROWS_A_TASK))])
+    averages = summary[:, ~lost].mean(axis=1)
+    summary[:, lost] = averages[:, None]
+    traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages))
+    shares = np.concatenate([stage.shares, np.eye(1, len(summary))[0]])
+    shares[stage.wide_rows] = wide_shares
+    return replace(stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares)
 
 
-def _first_relevances(profiler: Profiler, patches: _Patches) -> Floats:
-    sizes = [len(profiler.curves.slots), len(profiler.category_slots), 2 if profiler.plane else 0]
-    if not profiler.plane:
-        return np.repeat([[0.3, 1.0, 0.0], [1.0, 0.2, 0.0]], sizes, axis=1)
-    places = patches.profiles[:, -2:][patches.members]
-    squared_radius = np.median(places.var(axis=1).sum(axis=1)) + 1e-10
-    return np.repeat([[0.05, 0.01, 3 / squared_radius], [1.0, 0.2, 0.3 / squared_radius]], sizes, axis=1)
+def _addressing(schema: Schema, stage: FirstStage) -> Addressing | None:
+    inputs, traits = stage.sales.inputs, stage.traits
+    if slots := schema.location_slots:
+        north = inputs.numbers[slots[1]]
+        if np.count_nonzero(~np.isnan(inputs.numbers[slots[0]] + north)) < FEWEST_FOR_NEIGHBOURS:
+            return None
+        in_degrees = schema.numeric[slots[1]].type == "latitude"
+        return Addressing(coordinates=slots, narrowing=np.cos(np.radians(np.nanmedian(north))) if in_degrees else 1)
+    # Off the map, the wide category that matters most stands for the place. Codes that sort together are often near.
+    first = traits.layout.levels.start
+    slots = traits.category_slots.tolist()
+    places = [slots[index] for index in stage.strongest(traits.layout.levels) if first + index in stage.wide_rows][:1]
+    others = sorted(
+        set(slots) - set(places), key=lambda slot: (-len(schema.categorical[slot].levels), slots.index(slot))
+    )
+    categories = (places + others)[:_SORTING_CATEGORIES]
+    if not stage.wide_rows or np.count_nonzero(inputs.codes[categories[0]] >= 0) < _FEWEST_OFF_MAP:
+        return None
+    ranks = [alphabetical_ranks(schema.categorical[slot]) + 1.0 for slot in categories]
+    digits = [*map(np.divide, ranks, np.cumprod([1.0, *(len(each) + 1 for each in ranks[1:])]))]
+    keys, counts = np.unique(Addressing(categories=categories, digits=digits).key(inputs), return_counts=True)
+    return Addressing(categories=categories, digits=digits, keys=keys, positions=np.cumsum(counts) - counts / 2)
+
+
+def _profile_rows(stage: FirstStage, directions: dict[int, int]) -> Integers:
+    """The strongest numbers, their sum, the date and the strongest narrow category.
+
+    A number that must go one way has no say in who the neighbours are, nor has any sum that holds it.
+    """
+    traits, layout = stage.traits, stage.traits.layout
+    place = set(traits.curves.slots) - set(directions) - set(stage.coordinates)
+    rows = [index for index in stage.strongest(layout.curves) if traits.curves.slots[index] in place][:_MOST_NUMBERS]
+    rows += [layout.structure.start] * (not directions) + [layout.time.start + 1] * bool(traits.trend)
+    levels = [layout.levels.start + index for index in stage.strongest(layout.levels)]
+    rows += [row for row in levels if row not in stage.wide_rows][:1]
+    return np.array([row for row in rows if stage.spreads[row] > 0], dtype=np.intp)
+
+
+def _learn_heads(
+    nearby: Nearby, residuals: Floats, wide: Floats, random: np.random.Generator
+) -> tuple[dict[str, Floats], Floats]:
+    """The relevances, shrinkages and mix, and the wide categories' shares, that best give each sale's residual."""
+    gaps, weights, theirs = (
+        each.astype(np.float32) for each in (nearby.gaps, nearby.weights[:, :1], nearby.sales[..., RESIDUAL])
+    )
+    average = np.vecdot(weights[:, 0], theirs) / (weights[:, 0].sum(axis=1) + 1e-9)
+    theirs, plain = theirs - average[:, None], np.column_stack([average, wide]).astype(np.float32)
+    heads, columns = len(_FIRST_RELEVANCES), gaps.shape[2]
+    first = np.hstack([_FIRST_RELEVANCES[:, 1:], _FIRST_RELEVANCES[:, :1].repeat(columns - PROFILE, axis=1)])
+    shares = np.r_[1 / (1 + len(wide.T) / 2), np.full(len(wide.T), 0.3)]
+    start = [np.log(first), np.zeros(heads), np.full(heads, 1 / heads), shares]
+
+    def slopes(parameters: list[Floats]) -> list[Floats]:
+        log_relevances, log_shrinkages, mix, shares = (each.astype(np.float32) for each in parameters)
+        relevances, shrinkages = np.exp(log_relevances), np.exp(log_shrinkages)
+        rows = random.integers(len(gaps), size=_BATCH)
+        some_gaps, some_theirs = gaps[rows], theirs[rows]
+        likenesses, distances = likeness(relevances, some_gaps, weights[rows])
+        kept = restraint(likenesses)
+        kernels = likenesses * kept
+        support = kernels.sum(axis=2) + shrinkages
+        shifts = np.matvec(kernels, some_theirs) / support
+        misses = shifts @ mix + plain[rows] @ shares - residuals[rows]
+        pull = misses / np.sqrt(1 + np.square(misses * scale)) / _BATCH
+        by_sum = pull[:, None] * mix / support
+        by_kernels = (some_theirs[:, None] - shifts[..., None]) * by_sum[..., None]
+        by_others = MOST_SAY * by_kernels * np.square(1 - kept)
+        by_likenesses = by_kernels * kept * kept + by_others.sum(axis=2, keepdims=True) - by_others
+        by_gaps = by_likenesses * likenesses / (-2 * distances)
+        by_relevances = (by_gaps @ some_gaps).sum(axis=0) * relevances
+        stiff = _STIFFNESS / len(gaps)
+        return [
+            by_relevances + stiff * (log_relevances - start[0]),
+            -(by_sum * shifts).sum(axis=0) * shrinkages + stiff * log_shrinkages,
+            pull @ shifts,
+            pull @ plain[rows],
+        ]
+
+    scale = 1 / (np.abs(residuals - average).mean() + 1e-9)
+    steps = min(_STEPS, len(gaps) // 15)
+    log_relevances, log_shrinkages, mix, shares = descend(slopes, start, [_RATE, _RATE, 0.02, 0.02], steps)
+    fields = {"relevances": np.exp(log_relevances), "shrinkages": np.exp(log_shrinkages), "mix": np.r_[shares[0], mix]}
+    return {name: values.astype(nearby.gaps.dtype) for name, values in fields.items()}, shares[1:]

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from ...data.sales import Sales
-from .additive import Additive, Settings
+from .additive import Additive
 from .recipe import distinct
+from .settings import Settings
 
 _SAMPLE_ROWS = 1500
 
@@ -27,7 +28,8 @@ def suits_logarithm(settings: Settings, sales: Sales) -> bool:
 def _relative_error(settings: Settings, sales: Sales) -> float:
     """An additive fit's, without the worst tenth, and corrected for the weights that it spent."""
     fit = Additive.learn(settings, distinct(sales, settings.log_target))
-    estimates = fit.whole(sales.inputs)
+    estimates = fit.sales.target - fit.residuals
+    sales = sales.take(fit.sales.row)
     misses = np.abs(estimates - np.log(sales.target) if settings.log_target else estimates / sales.target - 1)
     usual = np.sort(misses)[: len(misses) - len(misses) // 10]
-    return float(usual.mean() / max(1 - fit.tuning.freedom / len(sales), 1e-3))
+    return float(usual.mean() / max(1 - fit.freedom / len(sales), 1e-3))

@@ -18,6 +18,8 @@ _FREAK_SPANS = 5.0
 _EXCUSING_SPANS = 2.0
 # Past this many thresholds a sale's pull fades. Under Huber's rule alone, its square would pass for endless noise.
 _FADING = 20.0
+# In typical errors: a price this far out is as likely false as true.
+_UNBELIEVABLE = 5.0
 
 
 def freaks(sales: Sales) -> Mask:
@@ -41,6 +43,7 @@ class Trust:
     estimates: Floats
     spreads: Floats  # the typical error at each of `estimates`, over that of all the sales
     threshold: float
+    typical: float = np.inf
 
     @classmethod
     def learn(cls, estimates: Floats, sales: Sales, strictness: float) -> "Trust":
@@ -51,10 +54,14 @@ class Trust:
         sizes = np.minimum(sizes, 4 * max(sizes[usual].mean(), rounding))
         table = Ranges.calibrate(estimates, sizes)
         spreads = np.maximum(table.spreads / sizes.mean(), 0.3)
-        return cls(table.estimates, spreads, strictness * sizes.mean())
+        return cls(table.estimates, spreads, strictness * sizes.mean(), sizes.mean())
 
     def __call__(self, estimates: Floats, target: Floats) -> Floats:
         # Half-way to weighting by precision: the whole way neglects the sales where most of the error is.
         spreads = np.interp(estimates, self.estimates, self.spreads)
         excess = np.clip(np.abs(target - estimates) / np.sqrt(spreads) / self.threshold, 1.0, 1e50)
         return 1 / (spreads * excess * np.square(np.maximum(excess / _FADING, 1.0)))
+
+    def belief(self, estimates: Floats, target: Floats) -> Floats:
+        misses = np.abs(target - estimates) / (self.typical * np.interp(estimates, self.estimates, self.spreads))
+        return 1 / (1 + np.minimum(misses / _UNBELIEVABLE, 1e30) ** 8)

@@ -1,0 +1,112 @@
+"""The additive fit, restated as each sale's traits: all that the later stages see of it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...data.sales import Sales
+from ...frozen import Floats, Integers
+from ...terms import AnyTerm, Categories
+from ...terms.predictor import Predictor
+from ...terms.traits import OnTraits, Traits
+from .additive import Additive
+from .groups import in_name_order, wide_slots
+from .settings import Settings
+
+_MOST_FLAGS = 60
+_MOST_LEVELS_FLAGGED = 30
+_LEAST_FLAGGED_SHARE = 0.02
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    """Its estimate is intercept + shares · traits."""
+
+    additive: Additive
+    categories: Categories
+    traits: Traits
+    values: Floats  # (traits, n), with what is due to each sale's own price taken out of its wide levels' effects
+    intercept: float
+    shares: Floats
+    wide_rows: list[int]  # the wide categories' effects
+    coordinates: tuple[int, ...]
+
+    @classmethod
+    def of(cls, settings: Settings, additive: Additive) -> "FirstStage":
+        schema, sales = settings.schema, additive.sales
+        categories = Categories.learn(schema, sales, tuple(in_name_order(schema.categorical)))
+        effects = additive.level_effects(categories)
+        (curves, curve_weights), (location, location_weights) = additive.part("curves"), additive.part("location")
+        (blanks, blank_weights), (trend, trend_weights) = additive.part("unknown"), additive.trend
+        centred = categories.effects(np.concatenate([[], *effects]))
+        traits = Traits(
+            curves=curves,
+            warps=np.concatenate([[], *(scale.warp for scale in curves.scales)]),
+            curve_weights=curve_weights,
+            category_slots=np.array(categories.slots, dtype=np.intp),
+            level_effects=centred,
+            location=location,
+            location_weights=location_weights,
+            blank_slots=blanks.slots if blanks else (),
+            flags=_flags(categories, centred),
+            trend=trend,
+            trend_weights=trend_weights,
+            neighbours=None,
+        )
+        layout, shares, values = traits.layout, np.zeros(traits.size), traits.of_house(sales.inputs)
+        shares[layout.curves] = shares[layout.levels] = shares[layout.location][:1] = shares[layout.time][:1] = 1
+        shares[layout.blanks] = blank_weights
+        rows = {layout.levels.start + categories.slots.index(slot): slot for slot in wide_slots(schema)}
+        for row, slot in rows.items():
+            values[row] -= additive.own_part("levels", slot)
+        intercept = additive.dense.intercept + sum(map(np.dot, categories.shares, effects))
+        return cls(additive, categories, traits, values, intercept, shares, [*rows], schema.location_slots or ())
+
+    @property
+    def sales(self) -> Sales:
+        return self.additive.sales
+
+    @cached_property
+    def estimates(self) -> Floats:
+        return self.intercept + self.shares @ self.values
+
+    @cached_property
+    def spreads(self) -> Floats:
+        """Each trait's standard deviation. Rounded, so that rounding errors never decide an order."""
+        spreads = self.values.std(axis=1)
+        return spreads.astype(np.float32).astype(float)
+
+    def strongest(self, rows: slice) -> list[int]:
+        """Of these effects, counting from the first."""
+        return np.argsort(-self.spreads[rows], kind="stable").tolist()
+
+    def predictor(self, second: OnTraits, weights: Floats, constant: float) -> Predictor:
+        """The whole of h(x)ᵀw, given the second stage and its weights."""
+        traits, layout = self.traits, self.traits.layout
+        curve_shares = np.repeat(self.shares[layout.curves], [*map(len, traits.curves.knots)])
+        level_weights = np.concatenate([[], *map(np.multiply, traits.level_effects, self.shares[layout.levels])])
+        parts: list[tuple[AnyTerm | None, Floats]] = [
+            (traits.curves, traits.curve_weights * curve_shares),
+            self.additive.part("unknown"),
+            (self.categories, level_weights),
+            self.additive.trend,
+            self.additive.part("location"),
+        ]
+        parts = [part for part in parts if len(part[1])] + [
+            (second, np.append(weights, [1.0] * bool(traits.neighbours)))
+        ]
+        terms, all_weights = zip(*parts, strict=True)
+        return Predictor(terms=terms, weights=all_weights, intercept=self.intercept + constant)
+
+
+def _flags(categories: Categories, effects: list[Floats]) -> Integers:
+    """The common levels of the categories that matter most. A level tells more of a house than its effect does."""
+    variances = np.array([*map(np.dot, categories.shares, map(np.square, effects))], dtype=np.float32)
+    found = [
+        (categories.slots[index], code)
+        for index in np.argsort(-variances, kind="stable")
+        if 2 < len(categories.shares[index]) <= _MOST_LEVELS_FLAGGED
+        for code in np.flatnonzero(categories.shares[index] > _LEAST_FLAGGED_SHARE)
+    ]
+    return np.array(found[:_MOST_FLAGS], dtype=np.intp).reshape(-1, 2).T

@@ -1,0 +1,108 @@
+"""The last stage, for many sales: a few small networks on the traits. Each is tested on a fold that it never sees."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...frozen import Floats, Integers
+from ...parallel import in_order
+from ...solve.descent import on_grid
+from ...solve.network import Singles, layers, train
+from ...terms import Network
+from ...terms.network import with_ramps
+from ...terms.predictor import Predictor
+from .first_stage import FirstStage
+from .settings import Settings
+
+_RAMPED = 6
+_LOSS_SCALE = 1.0
+_NEIGHBOURS_LENGTH = 0.45
+_FOLDS = 8
+_ROWS_WORTH_HOLDING_OUT = 3000
+_FEWEST_MEMBERS, _MOST_MEMBERS = 2, 5
+_MOST_AXES = 160
+# Of a curve that must go one way, the rest is left to the network, which can then make it flatter as well as steeper.
+_SHARE_OF_A_HELD_CURVE = 0.5
+
+
+def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Predictor, Integers, Floats]:
+    """The first stage as it now is, the whole predictor, the rows that were held out, and their estimates."""
+    shares, curves = stage.shares.copy(), stage.traits.curves
+    shares[stage.traits.layout.curves] = [
+        _SHARE_OF_A_HELD_CURVE if slot in settings.directions else 1 for slot in curves.slots
+    ]
+    whole, stage, sales = stage, replace(stage, shares=shares), stage.sales
+    projection, signs, ramped = _axes(whole, settings)
+    middle = stage.values.mean(axis=1, keepdims=True)
+    inputs = np.empty((len(sales), len(with_ramps(projection[:, :1], ramped))), np.float32)
+    for rows in (slice(start, start + 4096) for start in range(0, len(sales), 4096)):
+        inputs[rows] = on_grid(with_ramps(projection @ (stage.values[:, rows] - middle), ramped)).T
+    signs = np.concatenate([signs, np.resize(signs[:ramped], inputs.shape[1] - len(signs))])
+    size = np.abs(sales.target - whole.estimates).mean() * _LOSS_SCALE
+    target, weight = (
+        on_grid((sales.target - stage.estimates) / size).astype(np.float32),
+        sales.weight.astype(np.float32),
+    )
+    folds = _typical_folds(whole, settings.seed)
+    members = int(np.clip(np.ceil(_ROWS_WORTH_HOLDING_OUT * _FOLDS / len(sales)), _FEWEST_MEMBERS, _MOST_MEMBERS))
+
+    def member(fold: int) -> tuple[list[Singles], list[Singles], Singles]:
+        matrices, offsets = train(inputs, target, weight, np.flatnonzero(folds != fold), signs, settings.seed + fold)
+        return matrices, offsets, layers(matrices, offsets, inputs[folds == fold])[-1][:, 0]
+
+    matrices, offsets, outputs = zip(*in_order(member, range(members)), strict=True)
+    *hidden, last = (np.array(layer, dtype=float).swapaxes(1, 2) for layer in zip(*matrices, strict=True))
+    *shifts, constants = (np.array(layer, dtype=float)[..., None] for layer in zip(*offsets, strict=True))
+    term = Network(
+        traits=stage.traits, middle=middle, projection=projection, ramped=ramped, matrices=hidden, offsets=shifts
+    )
+    held = np.concatenate([np.flatnonzero(folds == fold) for fold in range(members)])
+    additive = stage.additive
+    held_out = stage.estimates[held] + size * np.concatenate(outputs)
+    held_out -= additive.own_part_of_dense(held) + additive.own_part("trends")[held]
+    order = np.argsort(held)
+    return (
+        stage,
+        stage.predictor(term, last.ravel() * size / members, constants.mean() * size),
+        held[order],
+        held_out[order],
+    )
+
+
+def _typical_folds(stage: FirstStage, seed: int) -> Integers:
+    """Units are dealt at random from each run of a few, in order of residual, so each fold has its share of freaks."""
+    sales = stage.sales
+    residuals = (sales.target - stage.estimates)[sales.first_of_each_unit()]
+    order = np.argsort(on_grid(residuals / np.std(residuals)), kind="stable")
+    runs = np.tile(np.arange(_FOLDS), (-(-len(order) // _FOLDS), 1))
+    folds = np.empty(len(order), dtype=np.intp)
+    folds[order] = np.random.default_rng(seed).permuted(runs, axis=1).ravel()[: len(order)]
+    return folds[sales.unit]
+
+
+def _axes(stage: FirstStage, settings: Settings) -> tuple[Floats, Integers, int]:
+    """Rows over the traits, each as long as it is likely to matter; the way in which the estimate must go with each,
+    or 0; and how many of the first get ramps."""
+    traits, layout, spreads = stage.traits, stage.traits.layout, stage.spreads
+    strongest = max(spreads[layout.curves].max(initial=0), spreads[layout.levels].max(initial=0)) or 1.0
+    lengths, signs = np.zeros(traits.size), np.zeros(traits.size, dtype=np.intp)
+    ramped = stage.strongest(layout.curves)[:_RAMPED]
+    lengths[layout.warps] = np.sqrt(spreads[layout.curves] / strongest).clip(0.15)
+    lengths[[traits.curves.slots.index(slot) for slot in stage.coordinates if slot in traits.curves.slots]] = 1.0
+    # A curve that must go one way is partly the network's to follow.
+    lengths[layout.curves] = [0.7 * (slot in settings.directions) for slot in traits.curves.slots]
+    lengths[layout.levels] = np.sqrt(spreads[layout.levels] / strongest)
+    lengths[layout.blanks], lengths[layout.flags] = spreads[layout.blanks], 0.7 * spreads[layout.flags]
+    lengths[layout.neighbours] = _NEIGHBOURS_LENGTH
+    lengths[ramped] = lengths[layout.structure] = lengths[layout.location] = 1
+    lengths[layout.time][1:] = 0.6
+    signs[layout.warps] = [settings.directions.get(slot, 0) for slot in traits.curves.slots]
+    signs[layout.curves], signs[layout.structure] = np.abs(signs[layout.warps]), bool(settings.directions)
+    lengths[spreads == 0] = 0
+    others = [row for row in np.argsort(-on_grid(lengths), kind="stable") if lengths[row] > 0.02 and row not in ramped]
+    rows = ramped + others[:_MOST_AXES]
+    estimate = stage.shares.copy()
+    estimate[layout.time] = 0
+    axes = np.eye(traits.size)[rows] * (lengths / (spreads + (spreads == 0)))[rows, None]
+    axes = np.vstack([axes, estimate / (np.std(estimate @ stage.values) or 1.0)])
+    return axes, np.append(signs[rows], signs[layout.structure]), len(ramped)

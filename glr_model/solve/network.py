@@ -1,0 +1,108 @@
+"""Training a small network of rectified units, in single precision.
+
+The loss is Σ weight · √(1 + residual²): squared for the usual misses, and absolute for wild ones. The hidden layers
+take steps of orthogonalised momentum (Muon), which need about half the passes that Adam's do.
+"""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..frozen import Integers
+
+Singles = NDArray[np.float32]
+
+_UNITS = (96, 64, 48)
+_BATCH = 512
+_MATRIX_RATE, _ADAM_RATE = 0.03, 0.003
+_DECAY = 0.45
+_STEPS = 450
+
+
+def train(
+    inputs: Singles, target: Singles, weight: Singles, rows: Integers, signs: Integers, seed: int
+) -> tuple[list[Singles], list[Singles]]:
+    """Each layer's matrix, (below, units), and offsets; the last layer is the output. `inputs` is (n, inputs).
+
+    The output never falls as an input of sign 1 rises, nor as one of sign −1 falls.
+    """
+    random = np.random.default_rng(seed)
+    sizes = [inputs.shape[1], *_UNITS, 1]
+    matrices = [_draw(random, (below, units), below**-0.5) for below, units in pairwise(sizes)]
+    matrices[-1] *= 0.1
+    offsets = [_draw(random, units, 0.5 * (layer == 0)) for layer, units in enumerate(sizes[1:])]
+    bounds = _bounds(signs) if signs.any() else []
+    parameters = matrices + offsets
+    means, squares = [np.zeros_like(each) for each in parameters], [np.zeros_like(each) for each in parameters]
+    # More sales take more steps, but fewer passes; and they need less holding back.
+    steps = round(_STEPS * (len(rows) / 14_000) ** 0.7)
+    decay = _DECAY * (14_000 / len(rows)) ** 0.5
+    order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // len(rows) + 1)])
+    for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH), 1):
+        slopes = _slopes(matrices, offsets, inputs.take(batch, axis=0), target[batch], weight[batch])
+        pace = min(20 * step / steps, 1.02 - step / steps)
+        for index, (value, slope, mean, square) in enumerate(zip(parameters, slopes, means, squares, strict=True)):
+            mean += 0.1 * (slope - mean)
+            if index < len(_UNITS):
+                value *= 1 - pace * _MATRIX_RATE * decay
+                value -= pace * _MATRIX_RATE * _orthogonalised(0.9 * mean + 0.1 * slope)
+            else:
+                square += 0.02 * (slope * slope - square)
+                value -= pace * _ADAM_RATE * (1 - 0.98**step) ** 0.5 * mean / (np.sqrt(square) + 1e-8)
+        for matrix, (least, most) in zip(matrices, bounds, strict=False):
+            np.minimum(np.maximum(matrix, least, out=matrix), most, out=matrix)
+    return matrices, offsets
+
+
+def layers(matrices: list[Singles], offsets: list[Singles], inputs: Singles) -> list[Singles]:
+    """The inputs, each layer's units, and the output."""
+    found = [inputs]
+    for matrix, offset in zip(matrices, offsets, strict=True):
+        units = found[-1] @ matrix
+        units += offset
+        found.append(units if matrix is matrices[-1] else np.maximum(units, 0, out=units))
+    return found
+
+
+def _slopes(
+    matrices: list[Singles], offsets: list[Singles], inputs: Singles, target: Singles, weight: Singles
+) -> list[Singles]:
+    *units, output = layers(matrices, offsets, inputs)
+    misses = output[:, 0] - target
+    pull = (weight * misses / np.sqrt(1 + misses * misses) / len(misses))[:, None]
+    of_matrices, of_offsets, ones = [], [], np.ones(len(misses), np.float32)
+    for matrix, below in zip(matrices[::-1], units[::-1], strict=True):
+        of_matrices.append(below.T @ pull)
+        of_offsets.append(ones @ pull)
+        if below is not inputs:
+            pull = np.dot(pull, matrix.T)
+            pull *= below > 0
+    return of_matrices[::-1] + of_offsets[::-1]
+
+
+def _orthogonalised(matrix: Singles) -> Singles:
+    """With its singular values brought near 1, by a Newton–Schulz iteration (Jordan's coefficients)."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
+    matrix = np.ascontiguousarray(matrix / (np.linalg.norm(matrix) + 1e-12))
+    for _ in range(4):
+        square = matrix @ matrix.T
+        matrix = 3.4445 * matrix + (2.0315 * square @ square - 4.775 * square) @ matrix
+    return matrix
+
+
+def _bounds(signs: Integers) -> list[tuple[Singles, Singles]]:
+    """Each unit rises with the signed inputs, falls with them or ignores them, and its weights must keep it so."""
+    sides = [signs, *(np.resize([1, -1, 1, -1, 0], units) for units in _UNITS), np.ones(1)]
+    bounds = []
+    for below, above in pairwise(sides):
+        free, agreement = (below == 0)[:, None], np.outer(below, above)
+        least, most = np.where(free | (agreement < 0), -np.inf, 0), np.where(free | (agreement > 0), np.inf, 0)
+        bounds.append((least.astype(np.float32), most.astype(np.float32)))
+    return bounds
+
+
+def _draw(random: np.random.Generator, shape: Any, deviation: float) -> Singles:
+    return random.normal(0, deviation, shape).astype(np.float32)
