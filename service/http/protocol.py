@@ -108,7 +108,7 @@ class BoundedProtocol(HttpToolsProtocol):
         super()._start_asgi_task(cycle, app)
 
     def _send_json(self, request_id: bytes, body: bytes) -> bool:
-        """Sends a 200 in one write, if nothing is in its way. ASGI's two messages cost a sixth of a prediction."""
+        """Sends a 200 in one write, if nothing is in its way. ASGI's two messages are a tenth of a request's cost."""
         cycle = self._answering
         if not cycle or not cycle.keep_alive or self.flow.write_paused or self.transport.is_closing():
             return False
