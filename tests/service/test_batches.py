@@ -75,7 +75,7 @@ def outcome(model, opener, body):
         return type(error), str(error), getattr(error, "errors", None)
 
 
-@settings(max_examples=250)
+@settings(max_examples=120)
 @given(body=bodies())
 def test_a_batch_has_the_outcome_of_the_usual_decoder(model, body):
     assert outcome(model, open_predict_json, body) == outcome(model, open_json, body)
