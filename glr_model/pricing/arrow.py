@@ -5,27 +5,24 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import orjson
 import polars as pl
 
 from ..data.files.writing import Added, sparse
 from ..frozen import Floats
 from ..results import Failure, Notice
+from .warnings import Flag
 
 _NOTE = {"code": pl.String, "field": pl.String, "message": pl.String}
 _ERROR, _WARNINGS = pl.Struct(_NOTE), pl.List(pl.Struct(_NOTE | {"fields": pl.List(pl.String)}))
 
 
-def arrow_stream(
-    numbers: Floats, warnings: dict[int, list[Notice]], errors: dict[int, Failure], details: Mapping[str, Added]
-) -> bytes:
+def arrow_stream(numbers: Floats, flags: list[Flag], errors: dict[int, Failure], details: Mapping[str, Added]) -> bytes:
     count = numbers.shape[1]
     columns = {
         name: pl.Series(line, nan_to_null=True) for name, line in zip(("value", "low", "high"), numbers, strict=True)
     }
-    columns["warnings"] = _shared(
-        {row: tuple(map(id, each)) for row, each in warnings.items()}, warnings, _WARNINGS, count
-    )
-    columns["error"] = _shared({row: id(each) for row, each in errors.items()}, errors, _ERROR, count)
+    columns |= {"warnings": _warnings(flags, count), "error": _errors(errors, count)}
     for name, cells in details.items():
         columns[name] = sparse(cells, count) if isinstance(cells, dict) else pl.Series(cells, nan_to_null=True)
     written = io.BytesIO()
@@ -34,12 +31,25 @@ def arrow_stream(
     return written.getvalue()
 
 
-def _shared(keys: dict[int, Any], by_row: Mapping[int, Any], dtype: pl.DataType, count: int) -> pl.Series:
-    """Rows with equal `keys` have one value, which is converted only once."""
-    if not keys:
-        return pl.Series(dtype=dtype).clear(count)
-    examples = {key: row for row, key in keys.items()}
-    codes = {key: code for code, key in enumerate(examples, 1)}
+def _warnings(flags: list[Flag], count: int) -> pl.Series:
+    """Rows that have the same warnings share one list, so that a batch of short rows costs no more than any other."""
+    lists: list[list[Notice]] = [[]]
     places = np.zeros(count, dtype=np.uint32)
-    places[list(keys)] = [codes[key] for key in keys.values()]
-    return pl.Series([None, *(by_row[row] for row in examples.values())], dtype=dtype).gather(places)
+    for notice, rows in flags:
+        earlier, which = np.unique(places[rows], return_inverse=True)
+        places[rows] = len(lists) + which
+        lists += [[*lists[place], notice] for place in earlier.tolist()]
+    return _from_json([None, *lists[1:]], _WARNINGS).gather(places)
+
+
+def _errors(errors: dict[int, Failure], count: int) -> pl.Series:
+    if not errors:
+        return pl.Series(dtype=_ERROR).clear(count)
+    places = np.zeros(count, dtype=np.uint32)
+    places[list(errors)] = np.arange(1, len(errors) + 1)
+    return _from_json([None, *errors.values()], _ERROR).gather(places)
+
+
+def _from_json(values: list[Any], dtype: pl.DataType) -> pl.Series:
+    """polars builds records from JSON faster than from dicts."""
+    return pl.Series([orjson.dumps(value).decode() for value in values]).str.json_decode(dtype)

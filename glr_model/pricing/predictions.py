@@ -132,7 +132,7 @@ class Predictions:
         """An Arrow IPC stream of value, low, high, warnings, error and any details."""
         from .arrow import arrow_stream
 
-        return arrow_stream(self.numbers, self.warnings, self.errors, self._flat_details())
+        return arrow_stream(self.numbers, self.flags, self.errors, self._flat_details())
 
     def _flat_details(self) -> "dict[str, Added]":
         """A column for each number, such as `contribution_sqft`, and one of JSON text for anything else."""

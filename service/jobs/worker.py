@@ -35,6 +35,7 @@ from ..submission import Submission
 from ..table_operations import TableOperations
 
 _MODELS_HELD = 2
+_LULL_SECONDS = 0.25
 
 
 class _Server:
@@ -80,10 +81,18 @@ class _Server:
         except StopIteration as end:
             return end.value
 
+    def _first_message(self) -> Any:
+        """Memory goes back to the system in a lull: a run of batches would pay to get the same pages each time."""
+        with suppress(queue.Empty):
+            return self._inbox.get(timeout=_LULL_SECONDS)
+        give_back_memory(generation=1)
+        return self._inbox.get()
+
     def run_next_task(self) -> None:
-        body = io.BytesIO()
-        while isinstance(message := self._inbox.get(), bytes):
+        body, message = io.BytesIO(), self._first_message()
+        while isinstance(message, bytes):
             body.write(message)
+            message = self._inbox.get()
         task, options, limits = message
         submission = Submission(body.getvalue(), options)
         operations = TableOperations(self._find, limits)
@@ -121,7 +130,7 @@ def main() -> None:
     while True:
         server.run_next_task()
         # Only what the task made: walking every module too would hold up the next one.
-        give_back_memory(generation=1)
+        gc.collect(1)
 
 
 if __name__ == "__main__":
