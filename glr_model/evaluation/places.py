@@ -12,13 +12,15 @@ from ..data.features import Schema
 from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..pricing.attribution import reference_houses
+from ..pricing.topics import PLACE, topic
 from ..terms.predictor import Predictor
 from .bins import FEWEST_SALES, grid_cells, trimmed_ends
 
 _MOST_CELLS_ACROSS = 56
 _MOST_LEVELS = 100
 _VISITS_A_LEVEL = 40
-# A category says where if it accounts for this share of the variation in the coordinates.
+_VISITS_FOR_THE_AVERAGE = 4_000
+# Whatever its name, a category says where if it accounts for this share of the variation in the coordinates.
 _TELLING = 0.5
 
 
@@ -28,41 +30,43 @@ class Places(Frozen):
     # Columns of (east, north, sales, estimate) for the cells of a map, and a cell's two sides.
     cells: Annotated[Array, Axes("4 cells")] = np.zeros((4, 0))
     sides: tuple[float, float] = (1.0, 1.0)
-    # By the slot of each category that says where: the estimate at each of its commonest levels that has enough sales.
+    # By slot, the estimate at each common level of the categories that say where. Empty if nothing else does.
     levels: dict[int, dict[int, float]] = {}  # noqa: RUF012
     average: float = 0.0  # over all the sales
 
     @classmethod
     def learn(cls, schema: Schema, predictor: Predictor, inputs: Inputs) -> "Places":
-        if schema.location_slots is None:
-            return cls()
-        slots = list(schema.location_slots)
+        slots = list(schema.location_slots or ())
         points = inputs.numbers[slots]
-        telling = [slot for slot, codes in enumerate(inputs.codes) if _says_where(codes, points)]
+        telling = [
+            slot
+            for slot, feature in enumerate(schema.categorical)
+            if topic(feature, schema) == PLACE or (slots and _says_where(inputs.codes[slot], points))
+        ]
+        if not slots and len(telling) < 2:
+            return cls()
 
         def mean_estimates(groups: Integers, wanted: Integers, visits: int) -> Floats:
             """Over evenly spaced sales of each wanted group."""
             order, counts = np.argsort(groups.astype(np.int16), kind="stable"), np.bincount(groups)
+            visits = min(visits, counts[wanted].max(initial=1))
             ranks = (counts.cumsum() - counts)[wanted, None] + counts[wanted, None] * np.arange(visits) // visits
             visited = inputs.take(order[ranks.ravel()])
             houses = reference_houses(schema, len(visited))
             houses.numbers[slots], houses.codes[telling] = visited.numbers[slots], visited.codes[telling]
-            return predictor(houses).reshape(-1, visits).mean(axis=1)
+            return predictor(houses).reshape(-1, visits).mean(axis=1) if len(wanted) else np.zeros(0)
 
-        cells, found, centres, sides = _grid(schema, points)
-        if not len(found):
-            return cls()
         levels = {}
         for slot in telling:
             codes = np.where(inputs.codes[slot] < 0, _MOST_LEVELS, np.minimum(inputs.codes[slot], _MOST_LEVELS))
             common = np.flatnonzero(np.bincount(codes)[:_MOST_LEVELS] >= FEWEST_SALES)
             levels[slot] = dict(zip(common.tolist(), mean_estimates(codes, common, _VISITS_A_LEVEL), strict=True))
-        return cls(
-            cells=np.vstack([centres, np.bincount(cells)[found], mean_estimates(cells, found, FEWEST_SALES)]),
-            sides=sides,
-            levels=levels,
-            average=mean_estimates(np.zeros_like(cells), np.zeros(1, np.intp), min(len(cells), 4_000))[0],
-        )
+        [average] = mean_estimates(np.zeros(len(inputs), np.intp), np.zeros(1, np.intp), _VISITS_FOR_THE_AVERAGE)
+        if not slots:
+            return cls(levels=levels, average=average)
+        cells, found, centres, sides = _grid(schema, points)
+        figures = [centres, np.bincount(cells)[found], mean_estimates(cells, found, FEWEST_SALES)]
+        return cls(cells=np.vstack(figures), sides=sides, levels=levels, average=average)
 
 
 def _says_where(codes: Integers, points: Floats) -> bool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..data.features import Feature
 from ..model.model import Model
+from ..pricing.topics import PLACE
 
 _COMMONEST = 100
 _SHOWN_AT_EACH_END = 5
@@ -27,10 +28,10 @@ def market(model: Model) -> Any:
 
 def areas(model: Model) -> Areas | None:
     """By the most important category that says where or, if none is known to, by the most important of all."""
-    slots = sorted(model.figures.tallies.code_slots, key=lambda slot: slot not in model.figures.places.levels)
-    if not slots:
+    categories = [model.schema.categorical[slot] for slot in model.figures.tallies.code_slots]
+    if not categories:
         return None
-    feature = model.schema.categorical[slots[0]]
+    feature = max(categories, key=lambda each: model.groups.get(each.name) == PLACE)
     groups = model.index(by=feature.name)["groups"]  # type: ignore[attr-defined]
     changes = [
         (level, [100 / groups[level][key][0] - 1 for key in ("index", "high", "low")])

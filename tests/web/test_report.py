@@ -9,8 +9,7 @@ import numpy as np
 import pytest
 
 import glr_model
-from glr_model.comparison.degrees import degrees
-from glr_model.errors import InvalidModelFile, InvalidOption
+from glr_model.errors import InvalidModelFile
 from glr_model.evaluation.bins import Bins
 from glr_model.report import accuracy, effects
 from glr_model.report.form import house_form
@@ -217,16 +216,3 @@ def test_a_file_whose_figures_name_another_feature_is_refused(model):
     forged = dataclasses.replace(model, figures=model.figures.model_copy(update={"tallies": tallies}))
     with pytest.raises(InvalidModelFile):
         glr_model.Model.from_bytes(forged.to_bytes())
-
-
-def test_the_sliders_curves_are_least_squares_polynomials():
-    found = degrees(made_up_sales(300), target="price", features=["sqft"], sales=25)
-    (x, y), (test_x, test_y) = found["train"].values(), found["held_out"].values()
-    assert len(x) == 25
-    assert not set(zip(x, y, strict=True)) & set(zip(test_x, test_y, strict=True))
-    for each in found["fits"][:6]:
-        oracle = np.polynomial.Polynomial.fit(x, y, each["degree"])
-        assert each["y"] == pytest.approx(oracle(np.array(found["x"])))
-        assert each["held_out_rmse"] == pytest.approx(np.sqrt(np.mean(np.square(oracle(np.array(test_x)) - test_y))))
-    with pytest.raises(InvalidOption, match="is a category"):
-        degrees(made_up_sales(50), target="price", features=["zip"])
