@@ -64,12 +64,6 @@ def demo_sales() -> Response:
     return Response(sales_csv(), media_type="text/csv")
 
 
-@router.get("/page/spans/{name}", include_in_schema=False)
-def get_spans(name: Name, runtime: Serving, version: Version = None) -> Response:
-    features = runtime.operations.house_form(name)["features"]
-    return json_reply({each["name"]: each["usual"] for each in features if "usual" in each})
-
-
 @router.get("/page/models", include_in_schema=False)
 def list_live_models(runtime: Serving) -> Response:
     """For the predict key, which may know only what it can price with."""

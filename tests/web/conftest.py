@@ -17,12 +17,23 @@ QUIET = [
 ]
 
 
+@pytest.fixture(scope="session")
+def program():
+    """Gives the path of the first of some programs that is installed."""
+
+    def find(*names):
+        path = next(filter(None, map(shutil.which, names)), None)
+        if path is None:
+            (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"there is no {names[0]} on PATH")
+        return path
+
+    return find
+
+
 # Not for the whole session: Playwright keeps an event loop running, which would break other tests' asyncio.run.
 @pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if path is None:
-        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("there is no chromium on PATH")
+def browser(program):
+    path = program("chromium", "chromium-browser")
     expect.set_options(timeout=60_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=QUIET)

@@ -15,7 +15,7 @@ export function activity() {
     const working = h(".working", {}, step, bar);
     const progress = (share, text, cancel) => {
       bar.value = share;
-      if (text && text !== step.textContent) step.textContent = text;
+      if (text !== step.textContent) step.textContent = text;
       if (!working.querySelector("button")) step.after(button("Cancel", cancel, ".link"));
     };
     show(element, label && working);
@@ -26,7 +26,11 @@ export function activity() {
       show(element);
       done?.(result);
     } catch (problem) {
-      if (call === latest) show(element, !(problem instanceof Problem && failed?.(problem)) && errorNotice(problem));
+      const again = problem.mayPass && button("Try again", () => run(label, work, { done, failed, disable }), ".link");
+      if (call === latest) {
+        show(element, !(problem instanceof Problem && failed?.(problem)) && errorNotice(problem, again));
+        if (label) element.scrollIntoView({ block: "nearest" });
+      }
       if (!(problem instanceof Problem)) throw problem;
     } finally {
       if (disable) disable.disabled = false;
@@ -38,5 +42,8 @@ export function activity() {
     show(element);
   }
 
-  return Object.assign(element, { run, forget });
+  /** For when its cause may have been mended. A call that is running goes on. */
+  const clearError = () => element.querySelector(".error")?.remove();
+
+  return Object.assign(element, { run, forget, clearError });
 }

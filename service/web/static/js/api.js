@@ -1,34 +1,44 @@
 // Calls to the service. Paths are relative, so that the page also works under a proxy's prefix.
 
 import { askForKey, storedKey } from "./key.js";
-
-const POLL_MILLISECONDS = 250;
+import { spoken } from "./wording.js";
 
 export class Problem extends Error {
-  constructor({ detail, status, errors = [] }) {
-    super(detail);
-    Object.assign(this, { status, errors });
+  /** `detail` is the service's own text, and `message` is that in the page's terms. No `status` is no answer. */
+  constructor({ detail, status, code, errors = [] }) {
+    super(spoken(detail));
+    Object.assign(this, { detail, status, code, errors });
+  }
+
+  get mayPass() {
+    return !this.status || this.status === 429 || (this.status > 500 && this.code !== "model_damaged");
   }
 }
 
-export async function send(path, { headers, ...options } = {}) {
+function unanswered(body) {
+  const orFile = body instanceof FormData ? " If the file has changed since you chose it, choose it again." : "";
+  throw new Problem({ detail: `The service did not answer. Check your connection, and that it is running.${orFile}` });
+}
+
+/** Resolves to the reply's `headers` and its whole body, a `blob`. An `unattended` call never asks for a key. */
+export async function send(path, { headers, unattended, ...options } = {}) {
   const key = storedKey();
   const authorization = key && { Authorization: `Bearer ${key}` };
-  const response = await fetch(path, { ...options, headers: { ...headers, ...authorization } }).catch(() => {
-    const orFile =
-      options.body instanceof FormData ? " If the file has changed since you chose it, choose it again." : "";
-    throw new Problem({ detail: `The service did not answer. Check that it is running, and try again.${orFile}` });
-  });
-  if (response.ok) return response;
+  const lost = () => unanswered(options.body);
+  const response = await fetch(path, { ...options, headers: { ...headers, ...authorization } }).catch(lost);
+  if (response.ok) return { headers: response.headers, blob: await response.blob().catch(lost) };
   const { status } = response;
   const problem = new Problem(
     await response.json().catch(() => ({ status, detail: `The server answered ${status}.` })),
   );
-  if (status === 401 && (await askForKey(key ? problem.message : ""))) return send(path, { headers, ...options });
+  if (status === 401 && !unattended && (await askForKey(key ? problem.message : "")))
+    return send(path, { headers, ...options });
   throw problem;
 }
 
-export const get = async (path, options) => (await send(path, options)).json();
+const json = async ({ blob }) => JSON.parse(await blob.text());
+
+export const get = (path, options) => send(path, options).then(json);
 
 export function sendJson(path, body, method = "POST") {
   return get(path, { method, body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
@@ -43,21 +53,6 @@ export function upload(path, file, options, headers) {
   return send(path, { method: "POST", body, headers });
 }
 
-export const uploadForJson = async (path, file, options) => (await upload(path, file, options)).json();
-
-/** A fit or a comparison. Tells `progress` the share done, the step, and how to cancel. */
-export async function runJob(path, file, options, progress) {
-  let job = await (await upload(path, file, options, { Prefer: "respond-async" })).json();
-  const address = `jobs/${job.id}`;
-  // The next look at the job shows whether this worked.
-  const cancel = () => send(address, { method: "DELETE" }).catch(() => {});
-  while (job.status === "queued" || job.status === "running") {
-    progress(job.progress, job.step, cancel);
-    await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
-    job = await get(address);
-  }
-  if (job.status === "done") return job.result;
-  throw new Problem(job.error ?? { detail: "Cancelled. Nothing was changed." });
-}
+export const uploadForJson = (...call) => upload(...call).then(json);
 
 export const modelPath = (model, version, part = "") => `models/${model}${part}?version=${version}`;

@@ -1,9 +1,10 @@
 // Numbers, money and dates, in the reader's locale.
 
-import { state } from "./state.js";
-
 const DAY = 86_400_000;
 const UNDEFINED = "–";
+
+export const SIGNED = { signDisplay: "exceptZero" };
+export const CURRENCIES = [["", "None"], "USD", "EUR", "GBP", "CAD", "AUD", "NZD", "SGD", "CHF", "INR", "JPY"];
 
 function number(value, options) {
   if (value == null) return UNDEFINED;
@@ -11,13 +12,17 @@ function number(value, options) {
   return new Intl.NumberFormat(undefined, { ...options, ...notation }).format(value).replace("-", "−");
 }
 
-export function money(value, options = {}) {
-  const currency = state.currency && { style: "currency", currency: state.currency, currencyDisplay: "narrowSymbol" };
-  return number(value, { maximumSignificantDigits: 4, ...currency, ...options });
+/** Rounds to four digits. Its `exact` does not, and its `short` is for an axis. `currency` may be "". */
+export function moneyIn(currency) {
+  const symbol = currency && { style: "currency", currency, currencyDisplay: "narrowSymbol" };
+  const money = (value, options) => number(value, { maximumSignificantDigits: 4, ...symbol, ...options });
+  return Object.assign((value) => money(value), {
+    short: (value) => money(value, { notation: "compact" }),
+    exact: (value, options) => money(value, { maximumSignificantDigits: 12, ...options }),
+    signed: (value) => money(value, { ...SIGNED, maximumSignificantDigits: 3 }),
+  });
 }
 
-export const shortMoney = (value) => money(value, { notation: "compact" });
-export const signedMoney = (value) => money(value, { signDisplay: "exceptZero", maximumSignificantDigits: 3 });
 export const count = (value) => number(value, { maximumFractionDigits: 0 });
 export const counted = (value, noun) => `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
 
@@ -38,10 +43,29 @@ export function date(day, options = { dateStyle: "medium" }) {
 
 export const month = (day) => date(day, { month: "short", year: "numeric" });
 
+export const isoDate = (text) => (text ? date(dayNumber(text.slice(0, 10))) : UNDEFINED);
+
+export function ago(text) {
+  const days = Math.floor(Date.now() / DAY - dayNumber(text.slice(0, 10)));
+  const [unit, length] = days > 730 ? ["year", 365.25] : days > 90 ? ["month", 30.44] : ["day", 1];
+  return new Intl.RelativeTimeFormat("en", { numeric: "auto" }).format(-Math.floor(days / length), unit);
+}
+
+export function distance(metres) {
+  const [value, unit] = metres < 995 ? [metres, "meter"] : [metres / 1000, "kilometer"];
+  return number(metres == null ? null : value, { style: "unit", unit, maximumSignificantDigits: 2 });
+}
+
 export function featureValue(value, type) {
   if (value == null) return UNDEFINED;
-  if (type === "date") return date(dayNumber(value));
+  if (type === "date") return isoDate(value);
   return typeof value === "number" ? plain(value) : value;
+}
+
+/** "a, b and 3 more". */
+export function listed(names, most = 3) {
+  const shown = names.length > most + 1 ? [...names.slice(0, most), `${count(names.length - most)} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
 }
 
 export function mapName({ kind, degree }) {

@@ -9,8 +9,8 @@ export function reportLink(model, version, status, kind = "") {
     if (!storedKey()) return;
     event.preventDefault();
     const tab = window.open();
-    status.run("Drawing the report", async () => (await send(href)).blob(), {
-      done: (page) => (tab.location = URL.createObjectURL(page)),
+    status.run("Drawing the report", () => send(href), {
+      done: ({ blob }) => (tab.location = URL.createObjectURL(blob)),
       failed: () => tab.close(),
     });
   };

@@ -1,24 +1,10 @@
 // Axes and marks, as SVG that is redrawn to its container's width.
 
 import { h, show, svg } from "../dom.js";
+import { roundTicks } from "./axes.js";
 
-const MARGIN = { left: 58, right: 18, top: 10, bottom: 26 };
+const MARGIN = { left: 58, right: 24, top: 10, bottom: 26 };
 let plotsMade = 0;
-
-export function extent(values, padding = 0.06) {
-  const known = values.filter((value) => value != null);
-  const [low, high] = known.length ? [Math.min(...known), Math.max(...known)] : [0, 1];
-  const room = (high - low) * padding || Math.abs(high) * padding || 1;
-  return [low - room, high + room];
-}
-
-function roundTicks([low, high], most) {
-  const least = (high - low) / most;
-  const power = 10 ** Math.floor(Math.log10(least));
-  const step = power * [1, 2, 5, 10].find((multiple) => multiple * power >= least);
-  const first = Math.ceil(low / step);
-  return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
-}
 
 const scale =
   ([low, high], from, to) =>
@@ -36,6 +22,7 @@ function marks(x, y) {
       svg("polygon", { class: "band", points: [...points(xs, lows), ...points(xs, highs).reverse()].join(" ") }),
     dots: (xs, ys, kind, r) =>
       xs.map((at, index) => ys[index] != null && svg("circle", { class: kind, cx: x(at), cy: y(ys[index]), r })),
+    level: (at) => svg("line", { class: "level", x1: 0, x2: "100%", y1: y(at), y2: y(at) }),
     text: (at, above, text) => svg("text", { x: x(at), y: y(above) - 6, "text-anchor": "middle" }, text),
     bar: (at, from, to, kind) => {
       const width = Math.min(x(at + 0.6) - x(at), 56);
@@ -44,7 +31,7 @@ function marks(x, y) {
   };
 }
 
-/** An axis is {domain, format, ticks?}. `draw` gets the functions of `marks`, and returns elements. */
+/** An axis is {domain, format, title, ticks?}; `ticks(most)` gives its values. `draw` turns `marks` into elements. */
 export function plot({ label, x: across, y: up, height = 240, draw }) {
   const element = h(".chart", { role: "img", "aria-label": label, "--height": `${height}px` });
   const clip = `plot-${++plotsMade}`;
@@ -57,7 +44,8 @@ export function plot({ label, x: across, y: up, height = 240, draw }) {
       svg("line", { class: "grid", x1: left, x2: right, y1: y(tick), y2: y(tick) }),
       svg("text", { x: left - 8, y: y(tick) + 4, "text-anchor": "end" }, up.format(tick)),
     ]);
-    const columns = (across.ticks ?? roundTicks(across.domain, Math.max(3, width / 90))).map((tick) =>
+    const most = Math.max(3, width / 100);
+    const columns = (across.ticks?.(most) ?? roundTicks(across.domain, most)).map((tick) =>
       svg("text", { x: x(tick), y: height - 6, "text-anchor": "middle" }, across.format(tick)),
     );
     const frame = svg(
@@ -78,13 +66,12 @@ export function plot({ label, x: across, y: up, height = 240, draw }) {
     );
   };
   new ResizeObserver(redraw).observe(element);
-  return Object.assign(element, { redraw });
+  const titled = h("figure", {}, h("small.axis", {}, up.title), element, h("small.axis.across", {}, across.title));
+  return Object.assign(titled, { redraw });
 }
 
-/** From [class, label] pairs. */
-export const legend = (...keys) =>
-  h(
-    "p.legend",
-    {},
-    keys.map(([kind, label]) => h("span", { class: kind }, label)),
-  );
+/** From [class, label] pairs, or false. */
+export function legend(...keys) {
+  const entries = keys.filter(Boolean).map(([kind, label]) => h("span", { class: kind }, label));
+  return h("p.legend", {}, entries);
+}

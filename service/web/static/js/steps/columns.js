@@ -38,11 +38,11 @@ export function columnList(onChange) {
     rows.set(name, { row, use, note });
   }
 
-  function update({ features, ignored, sale_date }, target) {
+  function update({ features, ignored, sale_date, group }, target) {
     for (const { name, type, reason } of [...features, ...ignored]) {
       if (!rows.has(name)) addRow(name);
       const { row, use, note } = rows.get(name);
-      const role = ROLES.find((each) => each === chosen.get(name));
+      const role = name === group ? "group" : ROLES.find((each) => each === chosen.get(name));
       use.control.value = type ?? role ?? "ignore";
       row.classList.toggle("unused", !type);
       const ourReason = chosen.get(name) === "ignore" || role ? null : reason;

@@ -1,75 +1,74 @@
 // Step 4: error against complexity, for the sales chosen in the first step.
 
-import { activity } from "../activity.js";
-import { runJob } from "../api.js";
 import { legend, plot } from "../charts/plot.js";
 import { h, show } from "../dom.js";
-import { count, mapName, money, percent } from "../format.js";
+import { count, mapName, moneyIn, percent } from "../format.js";
+import { jobActivity } from "../jobs.js";
 import { onChange, state } from "../state.js";
-import { checkbox, empty, field, form, select, table } from "../widgets.js";
+import { card, checkbox, empty, field, form, notices, select, setAside, table } from "../widgets.js";
 import { degreesCard } from "./degrees.js";
 
 const DEGREES = [2, 3, 4, 6, 8, 10];
 const VERDICTS = { too_close: "Too close to call", too_simple: "Too simple", too_complex: "Too complex" };
-// Bars stop at this many times the lowest held-out error: a wild fit would flatten all the others.
+// Bars are cut at this many times the lowest held-out error: a wild fit would flatten all the others.
 const TALLEST = 3;
 
 export function compareStep() {
-  const element = h(".stack");
-  let [shownTable, degrees, candidates] = [undefined, null, null];
+  const [choices, outcome, submit] = [h(".stack"), h(""), h("button.primary", {}, "Compare")];
+  const status = jobActivity("compare", { done: display, disable: submit });
+  let [shownTable, degrees] = [undefined, null];
 
   // Only when it is on the screen, since drawing it sends the file.
   function refresh() {
-    if (location.hash !== "#compare" || shownTable === state.table) return;
+    if (state.step !== "compare" || shownTable === state.table) return;
+    if (shownTable) show(outcome);
     shownTable = state.table;
-    const ready = shownTable?.options.target && shownTable.inspection;
-    [degrees, candidates] = ready ? [degreesCard(shownTable), candidatesCard(shownTable)] : [];
+    status.clearError();
+    degrees = shownTable?.options.target && shownTable.inspection ? degreesCard(shownTable) : null;
     const why = "Choose a file and the column to estimate. Comparing stores nothing.";
-    show(element, ready ? [degrees, candidates] : empty("No sales to compare on", why, "Choose your sales"));
-    degrees?.load();
+    const none = empty("No sales to compare on", why, ["Choose your sales", "fit"]);
+    show(choices, degrees ? [degrees, candidatesForm(shownTable, submit, start)] : none);
   }
 
-  addEventListener("hashchange", refresh);
-  onChange("table", refresh);
-  onChange("currency", () => {
-    degrees?.load();
-    candidates?.display();
-  });
-  refresh();
-  return element;
+  function start(options) {
+    const { file } = shownTable;
+    show(outcome);
+    status.start("compare", file, options, { label: `Comparing on ${file.name}`, currency: state.tableCurrency });
+  }
+
+  function display(comparison, { label, currency }) {
+    show(outcome, card(label.replace("Comparing", "Compared"), results(comparison, moneyIn(currency))));
+    outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  onChange("step table", refresh);
+  onChange("currency", () => degrees?.draw());
+  return h(".stack", {}, choices, status, outcome);
 }
 
-function candidatesCard({ file, options, inspection }) {
+function candidatesForm({ options, inspection }, submit, start) {
   const highest = field("Polynomials up to degree", select(DEGREES, 6));
   const splits = [["random", "Random sales"], ...(inspection.sale_date ? [["time", "Later sales"]] : [])];
   const split = field("Test on", select(splits));
   const withAuto = checkbox("Include the automatic map, which takes longer", true);
-  const [status, outcome, submit] = [activity(), h(".stack"), h("button.primary", {}, "Compare")];
-  let comparison = null;
 
-  function display(found = comparison) {
-    comparison = found;
-    show(outcome, found && results(found));
-  }
+  const caution = h("p.notice", { hidden: true }, "Without it, every row that has a price is used, even one of 0.");
+  withAuto.addEventListener("change", () => (caution.hidden = withAuto.control.checked));
 
-  function start() {
-    const candidates = Array.from({ length: highest.control.value }, (_, index) => ({
+  function submitted() {
+    const candidates = Array.from({ length: highest.control.value }, (_, at) => ({
       kind: "polynomial",
-      degree: index + 1,
+      degree: at + 1,
     }));
     if (withAuto.control.checked) candidates.push({ kind: "auto" });
-    const work = (progress) =>
-      runJob("compare", file, { ...options, candidates, split: split.control.value }, progress);
-    display(null);
-    status.run("Sending the file", work, { done: display, disable: submit });
+    start({ ...options, candidates, split: split.control.value });
   }
 
-  const header = h("header", {}, h("h2", {}, "With every column"), h("small", {}, file.name));
-  const parts = [header, h(".fields.wide", {}, highest, split), withAuto, h(".actions", {}, submit), status, outcome];
-  return Object.assign(form(start, ".card", parts), { display });
+  const parts = [h("h2", {}, "With every column"), h(".fields.wide", {}, highest, split), withAuto, caution];
+  return form(submitted, ".card", parts, h(".actions", {}, submit));
 }
 
-function results({ candidates, reason, baseline_mse: baseline, more_sales: moreSales }) {
+function results({ candidates, reason, excluded, baseline_mse: baseline, more_sales: moreSales }, money) {
   const root = (mse) => money(mse == null ? null : Math.sqrt(mse));
   const columns = [
     ["Feature map", (each) => [mapName(each.feature_map), each.error && h("p.problem", {}, each.error.message)]],
@@ -81,13 +80,14 @@ function results({ candidates, reason, baseline_mse: baseline, more_sales: moreS
   ];
   return [
     h("p.notice.good", {}, reason, " ", moreSales),
+    notices(setAside(excluded)),
     baseline > 0 && chart(candidates, baseline),
     legend(["rest", "Held out: bias² and noise"], ["variance", "Held out: variance"], ["train", "Training"]),
     h(
       "small",
       {},
-      "Squared error by degree, against that of always guessing the average. A pale bar with an arrow is shrunk to fit. ",
-      "Variance is the error that comes from which sales happened to be fitted. The table gives root mean squared errors.",
+      "A bar with an arrow runs off the top. Variance is the error that comes from which sales happened to be fitted. ",
+      "The table gives root mean squared errors.",
     ),
     table(columns, candidates),
   ];
@@ -102,19 +102,26 @@ function chart(candidates, baseline) {
   const polynomials = places.filter((at) => candidates[at].feature_map.kind === "polynomial");
   const bars = ({ bar, text }, { bias2_plus_noise: rest, held_out_mse: whole }, at) => {
     if (!whole) return null;
-    const height = Math.min(share(whole), tallest);
-    const split = (height * Math.max(rest, 0)) / whole;
-    const [faded, mark] = share(whole) > tallest ? [" shrunk", text(at, height, "↑")] : ["", null];
-    return [bar(at, 0, split, `rest${faded}`), bar(at, split, height, `variance${faded}`), mark];
+    const [split, height] = [Math.max(rest, 0), whole].map((mse) => Math.min(share(mse), tallest));
+    return [
+      bar(at, 0, split, "rest"),
+      bar(at, split, height, "variance"),
+      share(whole) > tallest && text(at, height, "↑"),
+    ];
   };
   return plot({
     label: "Training and held-out error of each feature map; the table below has the figures",
     x: {
+      title: "Degree",
       domain: [-0.6, candidates.length - 0.4],
-      ticks: places,
+      ticks: () => places,
       format: (at) => String(candidates[at].feature_map.degree ?? "auto"),
     },
-    y: { domain: [0, top], format: (value) => percent(value, top < 0.06 ? 1 : 0) },
+    y: {
+      title: "Squared error, against that of always guessing the average",
+      domain: [0, top],
+      format: (value) => percent(value, top < 0.06 ? 1 : 0),
+    },
     height: 260,
     draw: ({ line, dots, ...marks }) => [
       candidates.map((each, at) => bars(marks, each, at)),

@@ -1,65 +1,67 @@
-// The estimate as one field of the house varies.
+// The estimate as one number of the house varies.
 
 import { activity } from "../activity.js";
 import { sendJson } from "../api.js";
-import { extent, legend, plot } from "../charts/plot.js";
+import { numberAxis } from "../charts/axes.js";
+import { legend, plot } from "../charts/plot.js";
 import { h, show } from "../dom.js";
-import { date, dayNumber, month, plain, shortMoney } from "../format.js";
+import { plain } from "../format.js";
 import { field, select } from "../widgets.js";
+import { asSent } from "./house-form.js";
 
-export function featureAxis(values, isDate) {
-  const domain = extent(values, 0.03);
-  const byDay = (day) => date(day, { day: "numeric", month: "short" });
-  return { domain, format: isDate ? (domain[1] - domain[0] > 300 ? month : byDay) : plain };
+const STEPS_TO_THE_HOUSE = 8;
+
+export function curveCard({ features, ranked, target }) {
+  const numbers = ranked
+    .map((wanted) => features.find(({ name }) => name === wanted))
+    .filter(({ type, usual }) => type === "number" && usual);
+  const names = numbers.map(({ name }) => name);
+  const varied = field("Vary", select(names, names[0], { onchange: () => update(latest, (chosen = true)) }));
+  const [status, picture] = [activity(), h(".stack")];
+  let [latest, chosen] = [null, false];
+
+  function update(priced) {
+    const { row, reply } = (latest = priced);
+    if (!names.length) return;
+    if (!chosen) varied.control.value = names.find((name) => Number.isFinite(row[name])) ?? names[0];
+    const { name, usual, zero_apart: zeroApart } = numbers[varied.control.selectedIndex];
+    const own = Number.isFinite(row[name]) && !(zeroApart && row[name] === 0) ? row[name] : null;
+    const xs = own === null ? usual : through(usual, own);
+    const { model, version, level } = reply;
+    const rows = xs.map((value) => asSent({ ...row, [name]: value }, priced.described));
+    const body = { model, version, level, partial: true, rows };
+    const done = ({ predictions }) => draw(name, xs, predictions, own, priced);
+    status.run(null, () => sendJson("predict", body), { done, failed: () => void show(picture) });
+  }
+
+  function draw(name, xs, predictions, own, { row, prediction, money }) {
+    const [values, lows, highs] = ["value", "low", "high"].map((key) => predictions.map((each) => each[key]));
+    const chart = plot({
+      label: `The estimate as ${name} varies, from ${money.short(values[0])} to ${money.short(values.at(-1))}`,
+      x: numberAxis(name, xs, plain, 0.03),
+      y: numberAxis(target, [...values, ...lows, ...highs, prediction.value], money.short),
+      height: 210,
+      draw: ({ band, line, dots, level }) => [
+        band(xs, lows, highs),
+        line(xs, values),
+        own === null ? level(prediction.value) : dots([own], [prediction.value], "train", 5.5),
+      ],
+    });
+    const stated = Object.hasOwn(row, name) ? (row[name] ?? "none") : "unknown";
+    const house = own === null ? ["dashed", `This house, with ${name} ${stated}`] : ["train", "This house"];
+    show(picture, chart, legend(["mark", "Estimate"], ["band", "Range"], house));
+  }
+
+  const header = h("header", {}, h("h2", {}, "What if"), varied);
+  return Object.assign(h(".card", { hidden: !names.length }, header, status, picture), { update });
 }
 
-export function curveCard({ spans, card }) {
-  const ranked = Object.keys(card?.importance ?? {}).filter((name) => Object.hasOwn(spans, name));
-  const names = [...new Set([...ranked, ...Object.keys(spans)])];
-  const first = ranked.find((name) => spans[name].length > 15) ?? names[0];
-  const varied = field("Vary", select(names, first, { onchange: () => update(...latest) }));
-  const [status, picture] = [activity(), h(".stack")];
-  let latest;
-
-  function update(request, reply) {
-    latest = [request, reply];
-    if (!names.length) return;
-    const [name, [row]] = [varied.control.value, request.rows];
-    const columns = Object.entries(row).map(([key, value]) => [key, spans[name].map(() => value)]);
-    const { model, version, level } = request;
-    const body = {
-      model,
-      version,
-      level,
-      partial: true,
-      columns: Object.fromEntries([...columns, [name, spans[name]]]),
-    };
-    const own = Object.hasOwn(row, name) ? row[name] : reply.as_of;
-    const done = ({ predictions }) => draw(name, predictions, own, reply);
-    status.run(null, () => sendJson("predict", body), { done });
-  }
-
-  function draw(name, { value, low, high }, own, reply) {
-    const isDate = typeof spans[name][0] === "string";
-    const xs = isDate ? spans[name].map(dayNumber) : spans[name];
-    const here = isDate ? dayNumber(own) : own;
-    const [marked, estimate] = [Number.isFinite(here) ? [here] : [], [reply.predictions[0].value]];
-    const chart = plot({
-      label: `The estimate as ${name} varies, from ${shortMoney(value[0])} to ${shortMoney(value.at(-1))}`,
-      x: featureAxis([...xs, ...marked], isDate),
-      y: { domain: extent([...value, ...low, ...high, ...estimate]), format: shortMoney },
-      height: 210,
-      draw: ({ band, line, dots }) => [band(xs, low, high), line(xs, value), dots(marked, estimate, "train", 5.5)],
-    });
-    show(picture, chart, legend(["mark", "Estimate"], ["band", "Range"], ["train", "This house"]));
-  }
-
-  const element = h(
-    ".card",
-    { hidden: !names.length },
-    h("header", {}, h("h2", {}, "What if"), varied),
-    status,
-    picture,
+/** The usual values and the house's own, with steps between them if it lies beyond. */
+function through(usual, own) {
+  const nearest = Math.max(usual[0], Math.min(own, usual.at(-1)));
+  const steps = Array.from(
+    { length: STEPS_TO_THE_HOUSE },
+    (_, at) => own + ((nearest - own) * at) / STEPS_TO_THE_HOUSE,
   );
-  return Object.assign(element, { update });
+  return [...new Set([...usual, ...steps])].sort((first, second) => first - second);
 }

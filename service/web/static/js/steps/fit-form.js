@@ -1,12 +1,11 @@
-// The choices about the model itself, the fit, and its outcome.
+// The choices about the model itself, and the fit.
 
-import { activity } from "../activity.js";
-import { runJob } from "../api.js";
 import { h, show } from "../dom.js";
-import { count, mapName, money, percent } from "../format.js";
-import { reportLink } from "../report-link.js";
-import { loadModels, onChange, rememberCurrency, state } from "../state.js";
-import { checkbox, field, figures, form, notices, select } from "../widgets.js";
+import { CURRENCIES } from "../format.js";
+import { change, currencyOf, entryOf, onChange, state } from "../state.js";
+import { checkbox, field, form, select, stemOf } from "../widgets.js";
+import { LABELS } from "../wording.js";
+import { fitJob } from "./fit-job.js";
 
 const MAPS = [
   ["auto", "Automatic (most accurate)"],
@@ -15,99 +14,74 @@ const MAPS = [
   ["polynomial", "Polynomial"],
   ["spline", "Spline"],
 ];
+const HIGHEST_DEGREE = 40;
 
-/** `target` is the field that names the column to estimate; the outcome goes in `outcome`. */
-export function fitForm(target, outcome) {
-  const name = field("Model name", h("input", { value: "default", autocapitalize: "off", spellcheck: "false" }));
-  const map = field("Feature map", select(MAPS, "auto", { onchange: showDegree }));
+/** `target` is the field that names the column to estimate. The form's `outcome` is for the caller to place. */
+export function fitForm(target, onMapChange) {
+  const name = field("Model name", h("input", { autocapitalize: "off", spellcheck: "false" }));
+  const map = field("Feature map", select(MAPS, "auto", { onchange: onMapChange }));
   const degree = field("Degree", h("input", { inputmode: "numeric", placeholder: "Chosen for you" }));
-  const comparables = checkbox("Keep sales, to show similar ones", false);
+  const currency = field("Prices are in", select(CURRENCIES));
+  const comparables = checkbox(LABELS.comparables, false);
   const promote = checkbox("Make it the live version", true);
-  const submit = h("button.primary", {}, "Fit the model");
-  const status = activity();
-  let named = false;
+  const [consequence, submit] = [h(""), h("button.primary", {}, "Fit the model")];
+  const outcome = fitJob("fit", submit, failed);
+  const modelName = () => name.control.value.trim();
+  let currencyKnown = false;
 
-  function showDegree() {
+  /** A new file is a new model unless the user says otherwise. The first is the one that apps get by default. */
+  function open(file, ownCurrency) {
+    const stem = stemOf(file)
+      .replace(/[^\w.-]+/g, "-")
+      .replace(/^[\W_]+|\W+$/g, "")
+      .slice(0, 64);
+    name.control.value = state.models?.length || ownCurrency ? stem : "default";
+    name.complain("");
+    [currency.control.value, currencyKnown] = [ownCurrency ?? "", Boolean(ownCurrency)];
+    outcome.clear();
+    update();
+  }
+
+  function update() {
     degree.hidden = map.control.value !== "polynomial";
+    const replaced = promote.control.checked && entryOf(modelName())?.live;
+    const warning = `This will replace version ${replaced} of ${modelName()}, which is live. You can roll back.`;
+    show(consequence, Boolean(replaced) && h("p.notice", {}, warning));
+    if (!currencyKnown) currency.control.value = currencyOf(modelName());
+    if (currency.control.value !== state.tableCurrency) change("currency", { tableCurrency: currency.control.value });
   }
 
-  function options() {
-    const typed = degree.control.value.trim();
-    const chosenDegree = !degree.hidden && typed && { degree: /^\d+$/.test(typed) ? Number(typed) : typed };
-    return {
-      model: name.control.value.trim(),
-      feature_map: { kind: map.control.value, ...chosenDegree },
-      comparables: comparables.control.checked,
-      promote: promote.control.checked,
-    };
+  function refuse(culprit, message) {
+    culprit.complain(message);
+    culprit.control.focus();
+    return true;
   }
 
-  async function fit(progress) {
-    const { file, options: reading, currency } = state.table;
-    const card = await runJob("fit", file, { ...reading, ...options() }, progress);
-    if (currency) rememberCurrency(card.model, currency);
-    await loadModels(card.model);
-    return card;
-  }
-
-  function failed({ message }) {
-    const culprit = message.startsWith("Option 'model'")
-      ? name
-      : message.startsWith("Option 'feature_map") && !degree.hidden && degree;
-    if (culprit) culprit.complain(message);
-    return Boolean(culprit);
-  }
-
-  function done(card) {
-    show(outcome, fitted(card));
-    outcome.querySelector(".primary").focus({ preventScroll: true });
-    scrollTo(0, 0);
+  function failed({ detail, message }) {
+    return detail.startsWith("Option 'model'") && refuse(name, message);
   }
 
   function start() {
-    for (const each of [name, degree]) each.complain("");
-    if (!target.control.value) return target.complain("Choose the column that holds the price.");
-    show(outcome);
-    status.run("Sending the file", fit, { done, failed, disable: submit });
+    const typed = degree.hidden ? "" : degree.control.value.trim();
+    if (!target.control.value) return refuse(target, "Choose the column that holds the price.");
+    if (!modelName()) return refuse(name, "Give the model a name.");
+    if (typed && !(/^\d+$/.test(typed) && typed >= 1 && typed <= HIGHEST_DEGREE))
+      return refuse(degree, `Give a whole number from 1 to ${HIGHEST_DEGREE}, or leave it blank.`);
+    const choices = {
+      model: modelName(),
+      feature_map: { kind: map.control.value, ...(typed && { degree: Number(typed) }) },
+      comparables: comparables.control.checked,
+      promote: promote.control.checked,
+    };
+    outcome.start(state.table.file, { ...state.table.options, ...choices }, currency.control.value);
   }
 
-  showDegree();
-  name.addEventListener("input", () => (named = true));
-  onChange("model", () => !named && state.current && (name.control.value = state.current.model));
-  return form(start, ".card", h("h2", {}, "Model"), target, name, map, degree, comparables, promote, submit, status);
-}
-
-function fitted(card) {
-  const { model, version, live, held_out: heldOut } = card;
-  const status = activity();
-  const isLive = live === version;
-  const next = isLive ? ["#price", "Price a house"] : ["#versions", "See the versions"];
-  return h(
-    ".card",
-    {},
-    h(
-      "header",
-      {},
-      h(
-        "h2",
-        {},
-        `Version ${version} of ${model} is ${isLive ? "live" : "ready"} `,
-        h("small", {}, mapName(card.feature_map)),
-      ),
-      h(
-        ".actions",
-        {},
-        reportLink(model, version, status, ".button"),
-        h("a.button.primary", { href: next[0] }, next[1]),
-      ),
-    ),
-    figures(
-      [percent(heldOut.mdape), "typical error on unseen sales"],
-      [percent(heldOut.ppe10, 0), "within 10% of the price"],
-      [money(heldOut.mae), "average miss"],
-      [count(card.n_rows), "sales used"],
-    ),
-    notices(card.warnings),
-    status,
-  );
+  const parts = [target, name, map, degree, currency, comparables, promote, consequence, submit];
+  const element = form(start, ".card", h("h2", {}, "Model"), parts);
+  currency.addEventListener("input", () => (currencyKnown = true));
+  element.addEventListener("input", update);
+  element.addEventListener("input", outcome.clearError);
+  onChange("models", update);
+  onChange("table", outcome.clearError);
+  return Object.assign(element, { open, outcome, mapKind: () => map.control.value });
 }

@@ -1,113 +1,113 @@
-// Step 1: a file, what we make of its columns, and a fit.
+// Step 1: a file, what we make of its columns and rows, and a fit.
 
 import { activity } from "../activity.js";
-import { send, uploadForJson } from "../api.js";
+import { send, upload, uploadForJson } from "../api.js";
 import { h, show } from "../dom.js";
+import { fileReading } from "../file-reading.js";
 import { counted } from "../format.js";
 import { change } from "../state.js";
-import { button, dropZone, field, leftOut, notices, select } from "../widgets.js";
+import { button, checkbox, dropZone, field, notices, options, saveCsv, setAside } from "../widgets.js";
+import { LABELS } from "../wording.js";
 import { columnList } from "./columns.js";
 import { fitForm } from "./fit-form.js";
-
-// A first guess at the target, which the user sees and may change. The earlier pattern wins.
-const PRICE_NAMES = [
-  /^(sale|sold|resale|close)?.?price$/i,
-  /price|preis|prix|precio|prezzo|prijs/i,
-  /value|valeur|wert/i,
-];
-const AUTOMATIC = ["", "Work it out"];
+import { guessTarget } from "./target-guess.js";
 
 export function fitStep() {
   let [file, demo] = [null, null];
-  const status = activity();
-  const columns = columnList(inspect);
-  const target = field("Column to estimate", select([], null, { onchange: () => inspect(target) }));
-  const reading = {
-    date_order: field("Dates like 01/02/2024", select([AUTOMATIC, ["dmy", "Day first"], ["mdy", "Month first"]])),
-    decimal_mark: field("Decimal mark", select([AUTOMATIC, [".", "Point: 1,234.5"], [",", "Comma: 1.234,5"]])),
-    sheet: field("Sheet of a workbook", h("input", { placeholder: "Work it out" })),
-  };
-  const howToRead = h(
-    "details",
-    { hidden: true, onchange: () => (columns.names().length ? inspect() : open(file)) },
-    h("summary", {}, "How to read the file"),
-    h(".fields.wide", {}, Object.values(reading)),
-  );
-  const [summary, remarks, outcome] = [h("small"), h(".stack"), h("")];
-  const details = h(
-    ".split.main-first",
-    { hidden: true },
-    h(".card", {}, h("header", {}, h("h2", {}, "Columns"), summary), remarks, columns),
-    fitForm(target, outcome),
-  );
+  const [status, saving, columns] = [activity(), activity(), columnList(inspect)];
+  const reading = fileReading(readColumns, ["encoding", "header", "date_order", "decimal_mark"]);
+  const target = field(LABELS.target, h("select", { onchange: () => inspect(target) }));
+  const keepAll = checkbox(LABELS.keep_all, false);
+  const model = fitForm(target, () => inspect());
+  const [summary, remarks] = [h("small"), h(".stack")];
+  const header = h("header", {}, h("h2", {}, "Rows and columns"), summary);
+  const details = h(".split", { hidden: true }, model, h(".card", {}, header, remarks, saving, keepAll, columns));
   const zone = dropZone("Drop your sales here", open, button("Use the demo", takeDemo));
 
   function takeDemo() {
-    const done = (sales) => zone.take((demo = new File([sales], "demo-sales.csv")));
-    status.run("Fetching the demo", async () => (await send("page/demo.csv")).blob(), { done });
+    const done = ({ blob }) => zone.take((demo = new File([blob], "demo.csv")));
+    status.run("Fetching the demo", () => send("page/demo.csv"), { done });
   }
 
-  function options() {
+  function tableOptions() {
     const name = target.control.value || null;
-    const given = Object.entries(reading).map(([option, { control }]) => [option, control.value || null]);
-    return { target: name, ...columns.options(name), ...Object.fromEntries(given) };
+    return { target: name, ...columns.options(name), ...reading.options(), keep_all: keepAll.control.checked || null };
   }
+
+  const inspected = () => ({ ...tableOptions(), feature_map: model.mapKind() });
 
   function open(chosen) {
-    if (chosen !== file) for (const { control } of Object.values(reading)) control.value = "";
     file = chosen;
-    columns.clear();
+    keepAll.control.checked = false;
     show(target.control);
-    show(outcome);
-    [details.hidden, howToRead.hidden] = [true, false];
+    reading.reset();
+    model.open(file, file === demo ? "USD" : null);
+    readColumns();
+  }
+
+  // Another sheet, header or encoding is another table.
+  function readColumns() {
+    columns.clear();
+    details.hidden = true;
     change("table", { table: null });
-    status.run("Reading the file", () => uploadForJson("inspect", file, options()), {
+    status.run("Reading the file", () => uploadForJson("inspect", file, reading.options()), {
       done: offerTargets,
-      failed: offerHelp,
+      failed: reading.offerHelp,
     });
   }
 
   function offerTargets(inspection) {
+    reading.showRead(inspection.read);
     columns.update(inspection);
     const numbers = inspection.features.filter(({ type }) => type === "number").map(({ name }) => name);
-    const guess = PRICE_NAMES.map((pattern) => numbers.find((name) => pattern.test(name))).find(Boolean);
-    show(target.control, [...select([["", "Choose…"], ...columns.names()]).options]);
-    target.control.value = guess ?? "";
+    const earlier = target.control.value;
+    const guess = columns.names().includes(earlier) ? earlier : guessTarget(numbers);
+    show(target.control, options([["", "Choose…"], ...columns.names()], guess));
     if (guess) inspect(target);
     else showInspection(inspection);
-  }
-
-  function offerHelp({ message }) {
-    if (Object.keys(reading).some((option) => message.includes(option))) howToRead.open = true;
-    return false;
   }
 
   function inspect(changed) {
     publish(null);
     const failed = (problem) => {
       details.hidden = false;
-      changed?.complain(problem.message);
-      offerHelp(problem);
-      return Boolean(changed);
+      [summary, remarks].forEach((part) => show(part));
+      if (problem.status !== 422 || !changed) return false;
+      changed.complain(problem.message);
+      reading.offerHelp(problem);
+      return true;
     };
     const label = details.hidden ? "Reading the file" : null;
-    status.run(label, () => uploadForJson("inspect", file, options()), { done: showInspection, failed });
+    status.run(label, () => uploadForJson("inspect", file, inspected()), { done: showInspection, failed });
   }
 
   function showInspection(inspection) {
+    const { n_rows: rows, features, ignored, warnings, excluded, read } = inspection;
+    reading.showRead(read);
     columns.update(inspection, target.control.value);
     target.complain("");
-    const { n_rows: rows, features, ignored } = inspection;
     show(summary, `${counted(rows, "sale")} · ${counted(features.length, "column")} used · ${ignored.length} left out`);
-    show(remarks, notices([...inspection.warnings, ...leftOut(inspection.excluded)]));
+    const download = excluded.length > 0 && h(".actions", {}, button("Download the rows, with reasons", saveRows));
+    show(remarks, notices([...warnings, ...setAside(excluded)]), download);
     details.hidden = false;
     publish(inspection);
   }
 
-  // Also before the inspection is back, so that a fit always sends the choices that are on the screen.
-  function publish(inspection) {
-    change("table", { table: { file, options: options(), inspection, currency: file === demo && "USD" } });
+  function saveRows() {
+    saving.run(
+      "Marking the rows",
+      () => upload("inspect", file, { ...inspected(), like_input: true }, { Accept: "text/csv" }),
+      {
+        done: ({ blob }) => saveCsv(blob, file, "set-aside"),
+      },
+    );
   }
 
-  return h(".stack", {}, outcome, h(".card", {}, zone, status, howToRead), details);
+  // Also before the inspection is back, so that a fit always sends the choices that are on the screen.
+  function publish(inspection) {
+    change("table", { table: { file, options: tableOptions(), inspection } });
+  }
+
+  keepAll.addEventListener("change", () => inspect());
+  return h(".stack", {}, model.outcome, h(".card", {}, zone, status, reading), details);
 }

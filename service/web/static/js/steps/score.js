@@ -3,108 +3,102 @@
 import { activity } from "../activity.js";
 import { upload } from "../api.js";
 import { h, show } from "../dom.js";
-import { count, money } from "../format.js";
-import { onChange, state } from "../state.js";
-import { button, dropZone, empty, figures, saveAs, table } from "../widgets.js";
+import { fileReading } from "../file-reading.js";
+import { count, listed, moneyIn } from "../format.js";
+import { currencyOf, onChange, refreshQuietly, state } from "../state.js";
+import { button, checkbox, dropZone, figures, noModel, saveCsv, table } from "../widgets.js";
+import { LABELS, spoken } from "../wording.js";
+import { APPENDED, summarise } from "./scored-file.js";
 
-const BYTES_READ = 20_000_000;
-const ROWS_SHOWN = 8;
-const OWN_COLUMNS_SHOWN = 4;
-// The service appends estimate, low, high, warnings and error.
-const APPENDED = 5;
+const OWN_COLUMNS_SHOWN = 3;
 
 export function scoreStep() {
-  const [element, status, needs] = [h(""), activity(), h("small")];
-  const outcome = h(".stack");
-  const view = h(
-    ".stack",
-    {},
-    h(".card", {}, dropZone("Drop the houses to price here", score), status, needs),
-    outcome,
-  );
-  let shown = null;
+  const [status, reading, needs] = [activity(), fileReading(score), h("small")];
+  const allowMissing = checkbox(LABELS.allow_missing, false);
+  const entry = h(".card", {}, dropZone("Drop the houses to price here", open), status, allowMissing, reading, needs);
+  const [top, outcome] = [h(""), h("")];
+  let [file, scored] = [null, null];
 
-  function score(file) {
-    const { model, version } = state.current;
+  function open(chosen) {
+    file = chosen;
+    reading.reset();
+    [allowMissing.hidden, allowMissing.control.checked] = [true, false];
+    score();
+  }
+
+  // It names no version, so the live one answers.
+  function score() {
+    const { model } = state.current;
+    const options = { model, like_input: true, allow_missing: allowMissing.control.checked, ...reading.options() };
     const work = async () => {
-      const scored = await (await upload("predict", file, { model, version }, { Accept: "text/csv" })).blob();
-      return { file, scored, ...summarise(await scored.slice(0, BYTES_READ).text()) };
+      const { blob, headers } = await upload("predict", file, options, { Accept: "text/csv" });
+      const [version, read] = ["X-Model-Version", "X-Read"].map((name) => JSON.parse(headers.get(name)));
+      await refreshQuietly();
+      return { file, blob, model, version, read, ...(await summarise(blob)) };
     };
     display(null);
-    status.run("Pricing every row", work, { done: display });
+    status.run("Pricing every row", work, { done, failed });
   }
 
+  function done(result) {
+    if (result.read) reading.showRead(result.read);
+    display(result);
+    outcome.scrollIntoView({ block: "nearest" });
+  }
+
+  function failed(problem) {
+    const lacksColumn = problem.errors.some(({ code }) => code === "missing_field");
+    if (lacksColumn && state.current.form?.works_out_unknowns) allowMissing.hidden = false;
+    reading.offerHelp(problem);
+  }
+
+  // Estimates stay, under the name of the version that made them, whatever is live by now.
   function display(result) {
-    shown = result;
-    show(outcome, result && scoredCard(result));
+    scored = result;
+    show(outcome, scored && scoredCard(scored, score));
   }
 
-  onChange("currency", () => display(shown));
-  onChange("model", () => {
-    status.forget();
-    display(null);
-    show(
-      needs,
-      `It needs the columns ${(state.current?.schema.required ?? []).join(", ")}. Any others are kept as they are.`,
-    );
-    show(
-      element,
-      state.current ? view : empty("No model yet", "Fit one, and then price thousands of houses at once here."),
-    );
+  allowMissing.hidden = true;
+  allowMissing.addEventListener("change", score);
+  onChange("models currency", () => display(scored));
+  onChange("models", () => {
+    const { form } = state.current ?? {};
+    show(top, form ? entry : noModel(state.current, "Fit one, and then price thousands of houses at once here."));
+    const columns = form && `Version ${form.version} of ${form.model} reads the columns ${listed(form.ranked, 12)}.`;
+    show(needs, columns, " Any others are kept as they are.");
   });
-  return element;
+  return h(".stack", {}, top, outcome);
 }
 
-/** The whole lines of a CSV file, as lists of cells. */
-function* csvRows(text) {
-  let row = [];
-  for (const [, quoted, bare, end] of text.matchAll(/(?:"([^"]*(?:""[^"]*)*)"|([^",\r\n]*))(,|\r?\n)/gy)) {
-    row.push(quoted?.replaceAll('""', '"') ?? bare);
-    if (end === ",") continue;
-    yield row;
-    row = [];
-  }
-}
-
-function summarise(text) {
-  const rows = csvRows(text);
-  const header = rows.next().value ?? [];
-  const kinds = { refused: [], warned: [], clean: [] };
-  const counts = { refused: 0, warned: 0, clean: 0 };
-  let index = 0;
-  for (const cells of rows) {
-    const kind = cells.at(-1) ? "refused" : cells.at(-2) ? "warned" : "clean";
-    if (counts[kind]++ < ROWS_SHOWN) kinds[kind].push({ index, cells });
-    index++;
-  }
-  return { header, counts, examples: Object.values(kinds).flat().slice(0, ROWS_SHOWN) };
-}
-
-function scoredCard({ file, scored, header, counts, examples }) {
-  const download = () => saveAs(scored, `${file.name.replace(/\.[^.]*$/, "")}-estimates.csv`);
-  const amount =
-    (at) =>
-    ({ cells }) =>
-      money(cells.at(at) === "" ? null : Number(cells.at(at)));
+function scoredCard({ file, blob, model, version, header, counts, examples }, scoreAgain) {
+  const money = moneyIn(currencyOf(model));
+  const amount = (text) => money(text === "" ? null : Number(text.replace(",", ".")));
   const own = header.slice(0, -APPENDED).slice(0, OWN_COLUMNS_SHOWN);
+  const note = ([warnings, error]) =>
+    (warnings || error) && h(error ? "span.problem" : "small", {}, spoken(error || warnings));
   const columns = [
     ["Row", ({ index }) => count(index)],
-    ...["Estimate", "Low", "High"].map((name, at) => [name, amount(at - APPENDED), "number"]),
+    ...["Estimate", "Low", "High"].map((name, at) => [name, ({ cells }) => amount(cells.at(at - APPENDED)), "number"]),
     ...own.map((name, at) => [name, ({ cells }) => cells[at]]),
-    ["Notes", ({ cells }) => h(cells.at(-1) ? "span.problem" : "small", {}, cells.at(-1) || cells.at(-2)), "message"],
+    ["Notes", ({ cells }) => note(cells.slice(-2)) || null, "message"],
   ];
-  const partly =
-    scored.size > BYTES_READ ? " The counts are of the file's first part; the download has every row." : "";
+  const live = state.current?.form;
+  const isOutdated = live && (live.model !== model || live.version !== version);
+  const again =
+    isOutdated && button(`Score it again with version ${live.version} of ${live.model}`, scoreAgain, ".link");
+  const title = h("h2", {}, "Your estimates ", h("small", {}, `${file.name}, by version ${version} of ${model}`));
+  const download = button("Download CSV", () => saveCsv(blob, file, "estimates"), ".primary");
   return h(
     ".card",
     {},
-    h("header", {}, h("h2", {}, "Your estimates"), button("Download CSV", download, ".primary")),
+    h("header", {}, title, download),
+    again && h("p.notice", {}, "These are from before the model in use changed. ", again),
     figures(
       [count(counts.clean + counts.warned), "rows priced"],
       [count(counts.warned), "with a warning"],
       [count(counts.refused), "not priced"],
     ),
     table(columns, examples, ".rows"),
-    h("small", {}, `A few of the rows, counted from 0, with any that need a look first.${partly}`),
+    h("small", {}, "A few of the rows, counted from 0, with any that need a look first."),
   );
 }

@@ -1,91 +1,94 @@
-// Step 5: a model's versions, and which of them is live.
+// Step 5: a model's versions, which of them is live, and keeping it fresh.
 
 import { activity } from "../activity.js";
 import { get, modelPath, sendJson } from "../api.js";
 import { h, show } from "../dom.js";
-import { count, mapName, money, percent } from "../format.js";
+import { ago, count, isoDate, mapName, moneyIn, percent } from "../format.js";
 import { reportLink } from "../report-link.js";
-import { loadModels, onChange, state } from "../state.js";
-import { button, card, empty, table } from "../widgets.js";
+import { currencyOf, onChange, refresh, state } from "../state.js";
+import { button, empty, figures, noModel, table } from "../widgets.js";
+import { appendCard } from "./append.js";
 import { evaluationCard } from "./evaluation.js";
+import { indexCard } from "./price-index.js";
 
 const VERSIONS_AT_ONCE = 10;
 
 export function versionsStep() {
-  const [element, list, status] = [h(".stack"), h(".stack"), activity()];
+  const [title, age, list, status] = [h("h2"), h(""), h(".stack"), activity()];
   const said = h("", { role: "status", tabindex: -1 });
-  let [evaluation, evaluated, wanted] = [null, null, VERSIONS_AT_ONCE];
+  const [index, evaluation, append] = [indexCard(), evaluationCard(), appendCard()];
+  const view = h(".stack", {}, h(".card", {}, title, said, age, status, list), index, evaluation, append);
+  const element = h("");
+  let [shown, wanted] = [null, VERSIONS_AT_ONCE];
 
   // Only when it is on the screen, since each card makes the service load that version.
-  function refresh() {
-    const { current } = state;
-    if (location.hash !== "#versions") return;
-    if (!current)
+  function update() {
+    const { current, step, mayManage } = state;
+    if (step !== "versions") return;
+    if (!mayManage)
+      return show(element, empty("This key may only predict", "Enter the API key to see and change versions."));
+    if (!current?.versions.length)
       return show(
         element,
-        empty("No model yet", "Each fit becomes a version here, which you can test, promote and roll back."),
+        noModel(current, "Each fit becomes a version here, which you can test, promote and roll back."),
       );
-    if (!current.card)
-      return show(element, empty("This key may only predict", "Enter the API key to see and change versions.", null));
-    const { model, versions } = current;
-    if (evaluated !== String([model, versions])) {
-      [evaluation, evaluated] = [evaluationCard(current), String([model, versions])];
-      show(element, card(model, said, list, status), evaluation);
-      show(said);
-      show(list);
-    }
+    if (!view.isConnected) show(element, view);
+    const { model, versions, live, problem } = current;
+    if (model !== shown?.model) [age, list].forEach((part) => show(part));
+    if (model !== shown?.model || live !== shown.live) show(said, problem && h("p.notice.error", {}, problem));
+    shown = current;
+    show(title, model);
+    for (const part of [index, evaluation, append]) part.update(current);
     // A damaged version must not hide the others, which are the way out.
     const cardOf = (version) =>
-      get(modelPath(model, version)).catch(({ message }) => ({ version, problem: message, held_out: {} }));
-    const work = () => Promise.all(versions.slice(-wanted).toReversed().map(cardOf));
-    status.run(null, work, { done: (cards) => showCards(current, cards) });
+      get(modelPath(model, version)).catch((failure) => {
+        if (failure.code !== "model_damaged") throw failure;
+        return { version, damaged: true, held_out: {} };
+      });
+    const listed = versions.filter((version, at) => version === live || at >= versions.length - wanted);
+    status.run(null, () => Promise.all(listed.toReversed().map(cardOf)), {
+      done: (cards) => showCards(current, cards),
+    });
   }
 
   function showCards({ model, live, versions }, cards) {
-    const action = ({ version }) =>
+    const money = moneyIn(currencyOf(model));
+    const action = ({ version, damaged }) =>
       version === live
         ? h("span.badge", {}, "Live")
-        : button(version < live ? "Roll back" : "Promote", () => promote(model, version));
+        : !damaged && button(version < live ? "Roll back" : "Promote", () => promote(model, version));
+    const method = (each) =>
+      each.damaged
+        ? h("span.problem", {}, "Its file is damaged")
+        : [mapName(each.feature_map), " ", h("small", {}, each.description)];
     const columns = [
       ["Version", (each) => h("strong", {}, count(each.version))],
       ["Status", action],
-      [
-        "Feature map",
-        (each) =>
-          each.problem
-            ? h("span.problem", {}, each.problem)
-            : [mapName(each.feature_map), " ", h("small", {}, each.description)],
-      ],
+      ["Feature map", method],
+      ["Fitted", (each) => isoDate(each.fitted_at)],
       ["Sales", (each) => count(each.n_rows), "number"],
       ["Typical error", (each) => percent(each.held_out.mdape), "number"],
       ["Average miss", (each) => money(each.held_out.mae), "number"],
-      ["", (each) => reportLink(model, each.version, status), "number"],
+      ["", (each) => !each.damaged && reportLink(model, each.version, status), "number"],
     ];
-    const older = () => refresh((wanted += VERSIONS_AT_ONCE));
-    show(
-      list,
-      table(columns, cards, ".versions"),
-      versions.length > wanted && h(".actions", {}, button("Show older versions", older)),
-    );
+    const older = button("Show older versions", () => update((wanted += VERSIONS_AT_ONCE)));
+    show(age, ageOf(cards.find(({ version }) => version === live) ?? {}));
+    show(list, table(columns, cards, ".versions"), versions.length > cards.length && h(".actions", {}, older));
   }
 
-  function promote(model, version) {
-    const work = async () => {
-      await sendJson(`models/${model}/live`, { version }, "PUT");
-      await loadModels(model);
-      show(said, h("p.notice.good", {}, `Version ${version} is now live.`)).focus();
-    };
-    status.run(null, work);
+  async function promote(model, version) {
+    await status.run(null, () => sendJson(`models/${model}/live`, { version }, "PUT").then(() => refresh()));
+    if (state.current.live === version) show(said, h("p.notice.good", {}, `Version ${version} is now live.`)).focus();
   }
 
-  addEventListener("hashchange", refresh);
-  onChange("model", () => {
-    if (!state.current?.card) evaluated = null;
-    refresh();
-  });
-  onChange("currency", () => {
-    refresh();
-    evaluation?.display();
-  });
+  onChange("step models currency", update);
   return element;
+}
+
+function ageOf({ fitted_at: fittedAt, period }) {
+  const pairs = [
+    fittedAt && [ago(fittedAt), "the live version was fitted"],
+    period && [ago(period.last), `its newest sale; they run from ${isoDate(period.first)} to ${isoDate(period.last)}`],
+  ].filter(Boolean);
+  return pairs.length > 0 && figures(...pairs);
 }
