@@ -1,11 +1,13 @@
 """A bounded queue in front of worker processes, which start when needed and stay warm for a while."""
 
 import asyncio
+import os
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 from time import monotonic
 from typing import Any, NamedTuple
 
@@ -38,8 +40,9 @@ class _Worker:
     def __init__(self) -> None:
         # -P: a folder named `service` in the working directory must not be imported in place of ours.
         command = [sys.executable, "-P", "-m", "service.jobs.worker"]
-        # Its own session keeps Ctrl-C from it: the server decides when it stops.
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
+        # Its own group keeps Ctrl-C from it. Not its own session, to which Linux may give an equal share of the CPU.
+        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, process_group=0)
+        _give_way_to_serving(self._process.pid)
         self.idle_since: float | None = None  # None unless it has seen a task to its end
 
     def is_alive(self) -> bool:
@@ -89,6 +92,17 @@ class _Worker:
         assert self._process.stdin
         pickle.dump(message, self._process.stdin, pickle.HIGHEST_PROTOCOL)
         self._process.stdin.flush()
+
+
+def _give_way_to_serving(pid: int) -> None:
+    """Predictions get the CPU first, and if memory runs out the kernel kills that process first.
+
+    Done from outside, and at once, so that it holds for the process's imports and for the threads that they start.
+    """
+    with suppress(OSError):
+        if os.name == "posix":
+            os.setpriority(os.PRIO_PROCESS, pid, os.getpriority(os.PRIO_PROCESS, 0) + 10)
+        Path(f"/proc/{pid}/oom_score_adj").write_text("1000")
 
 
 def _find(operations: TableOperations, name: str, version: int | None, held: list[str]) -> Any:

@@ -110,21 +110,12 @@ class _Server:
             self._send("done", result)
 
 
-def _give_way_to_serving() -> None:
-    """Predictions get the CPU first, and if memory runs out the kernel kills this process first."""
-    if os.name == "posix":
-        os.nice(10)
-    with suppress(OSError):
-        Path("/proc/self/oom_score_adj").write_text("1000")
-
-
 def main() -> None:
     incoming, outgoing = os.fdopen(os.dup(sys.stdin.fileno()), "rb"), os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a stray print must not land among the pickles
     # On Windows, loading SciPy looks at standard input, and hangs while a thread is waiting to read it.
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), sys.stdin.fileno())
-    _give_way_to_serving()
     gc.set_threshold(100_000)  # a large JSON table is millions of objects, none of them garbage
     server = _Server(incoming, outgoing)
     while True:

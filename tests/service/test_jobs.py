@@ -127,3 +127,12 @@ def test_a_jobs_process_waits_on_no_standard_input(server):
     """On Windows, a thread that waited there would hang the loading of SciPy."""
     assert server.post("/inspect", json={"columns": SALES}).is_success
     assert {str(Path(f"/proc/{pid}/fd/0").readlink()) for pid in server.children()} == {"/dev/null"}
+
+
+def test_every_thread_of_a_jobs_process_gives_way_to_serving(tmp_path):
+    with Server(tmp_path, threads=2) as server:
+        server.fit("any")
+        (job,), serving = server.children(), server.process.pid
+        priorities = {os.getpriority(os.PRIO_PROCESS, int(each.name)) for each in Path(f"/proc/{job}/task").iterdir()}
+        assert priorities == {min(os.getpriority(os.PRIO_PROCESS, serving) + 10, 19)}
+        assert os.getsid(job) == os.getsid(serving) and os.getpgid(job) != os.getpgid(serving)
