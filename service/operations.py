@@ -13,7 +13,7 @@ from glr_model.results import Period
 
 from .errors import ModelDamaged, ModelNotFound, StoreUnavailable
 from .options import checked_name
-from .replies import ModelCard, Models, ModelSummary, Weights
+from .replies import Index, ModelCard, Models, ModelSummary, Weights
 from .settings import Settings
 from .storage.cache import ModelCache
 from .storage.change_stamp import ChangeStamp
@@ -107,6 +107,10 @@ class Operations(TableOperations):
     def weights(self, name: str, version: int | None = None) -> Weights:
         loaded = self.find(name, version)
         return {"model": name, "version": loaded.version, "weights": loaded.model.weights()}
+
+    def index(self, name: str, version: int | None = None, by: str | None = None) -> Index:
+        loaded = self.find(name, version)
+        return {"model": name, "version": loaded.version, **loaded.model.index(by)}
 
     def row_schema(self, name: str, version: int | None = None) -> dict[str, Any]:
         return self.find(name, version).model.row_schema()

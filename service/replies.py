@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from glr_model.comparison.results import Comparison
 from glr_model.errors import RowError
 from glr_model.evaluation.results import Evaluation
-from glr_model.results import Card, PredictionReply, Weight
+from glr_model.results import Card, IndexReply, PredictionReply, Weight
 
 JobKind = Literal["fit", "compare"]
 JSON, CSV, ARROW = "application/json", "text/csv", "application/vnd.apache.arrow.stream"
@@ -37,6 +37,10 @@ class Estimates(Versioned, PredictionReply):
 
 class ModelEvaluation(Versioned, Evaluation):
     """How well a version did on sales whose prices are known."""
+
+
+class Index(Versioned, IndexReply):
+    """The price of a constant house in each period, the last being 100, with a 90% band."""
 
 
 class Weights(Versioned):

@@ -20,7 +20,7 @@ SMALL_JSON_BYTES = 2**20
 # Up to here, a body is a row or a few.
 SHORT_JSON_BYTES = 8192
 _PREDICT_OPTIONS = tuple(PredictRequest.model_fields)
-LIST_OPTIONS = ("features", "ignore", "candidates")
+LIST_OPTIONS = ("features", "ignore", "candidates", "increasing", "decreasing")
 OBJECT_OPTIONS = ("types", "feature_map")
 _HOW_TO_SEND = 'Send a JSON object with "rows" or "columns", or a multipart form with "file".'
 

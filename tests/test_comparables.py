@@ -116,3 +116,21 @@ def test_the_search_of_boxes_finds_what_brute_force_does(count):
         closest = np.clip(point, points[:, boxes].min(axis=2), points[:, boxes].max(axis=2))
         found, _ = cheapest(boxes, np.square(closest - point).sum(axis=0), costs[boxes].__getitem__, 9)
         assert found.tolist() == [at for at in np.argsort(costs, kind="stable")[:9] if np.isfinite(costs[at])]
+
+
+def test_under_auto_suspects_are_never_offered_and_adjustments_follow_what_is_known():
+    sales = [sale | {"beds": None} if row % 40 == 0 else sale for row, sale in enumerate(SALES[:500])]
+    sales[9] = sales[9] | {"price": sales[9]["price"] / 3}
+    model = glr_model.fit(sales, target="price", comparables=True)
+    assert 9 in model.card["suspects"]["rows"]
+    house = SALES[9] | {"parcel": "next door", "date": "2025-11-01"}
+    resold = house | {"last_sale_price": 9e5, "last_sale_date": "2024-02-01"}
+    for asked in (house, resold, {name: house[name] for name in ("sqft", "zip", "date")}):
+        (answer,) = model.predict([asked], comparables=60)
+        assert 9 not in [each["row"] for each in answer["comparables"]]
+        alike = [
+            {name: value for name, value in each["features"].items() if name in asked} for each in answer["comparables"]
+        ]
+        for each, value in zip(answer["comparables"], model.predict(alike).value, strict=True):
+            assert each["adjusted_price"] == pytest.approx(each["price"] * answer["value"] / value)
+            assert set(each["adjustments"]) <= {*asked, "location", "last_sale"}

@@ -26,6 +26,7 @@ FEATURES = {
     "`confidence`": ("predict", {"confidence": True}, None),
     "`explain`": ("predict", {"explain": True}, 5000),
     "`comparables`": ("predict", {"comparables": 5}, 1000),
+    "`history`": ("predict", {"history": True}, 1000),
     "ratio study": ("evaluate", {}, None),
     "`period`, `estimates`": ("evaluate", {"period": "month", "estimates": "assessed"}, None),
 }
@@ -42,13 +43,17 @@ def flags(options: dict) -> list[str]:
     return [f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}") for name, value in options.items()]
 
 
+def glr(server: Server, *words) -> None:
+    command = [Path(sys.executable).with_name("glr"), *words, "--json", "--store", server.store]
+    subprocess.run(command, check=True, capture_output=True)
+
+
 def three_ways(model: glr_model.Model, server: Server, call: str, options: dict, file: Path) -> list[float]:
     fields = {name: json.dumps(value).strip('"') for name, value in options.items()}
-    command = [Path(sys.executable).with_name("glr"), call, file, *flags(options), "--json", "--store", server.store]
     ways = [
         partial(getattr(model, call), file, **options),
         lambda: server.post(f"/{call}", files={"file": file.read_bytes()}, data=fields).raise_for_status(),
-        partial(subprocess.run, command, check=True, capture_output=True),
+        partial(glr, server, call, file, *flags(options)),
     ]
     return [seconds(way) for way in ways]
 
@@ -67,6 +72,12 @@ def main(most_rows: int, folder: Path) -> None:
                 (rows := houses[:most]).write_csv(file)
                 times = " | ".join(map(figure, three_ways(model, server, call, options, file)))
                 print(f"| {name} | {kept:,} | {len(rows):,} | {times} |", flush=True)
+            ways = [
+                partial(model.index, by="zip"),
+                lambda: server.get("/models/default/index?by=zip").raise_for_status(),
+                partial(glr, server, "index", "--by=zip"),
+            ]
+            print(f"| index by zip | {kept:,} | | {' | '.join(figure(seconds(way)) for way in ways)} |")
 
 
 if __name__ == "__main__":

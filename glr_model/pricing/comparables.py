@@ -1,6 +1,5 @@
 """Comparable sales, each with its price adjusted to the house, feature by feature."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from ..data.features import Schema
 from ..data.files.source import past_limit
 from ..data.requests.parsed import ParsedRows
-from ..data.sales import MISSING, Inputs
+from ..data.sales import MISSING
 from ..errors import InvalidOption
 from ..frozen import Floats, Integers, Mask
 from ..options import PredictOptions
@@ -16,26 +15,26 @@ from ..results import Comparable
 from .estimator import LARGEST_LOG
 from .kept import KeptSales, days_sold
 from .search import Search, Subject
+from .valuation import Valuation, Valued
 
 _DAYS_A_MONTH = 365.25 / 12
 _ANY_DAY = np.finfo(float).max
 
 
 class Comparables:
-    def __init__(
-        self, schema: Schema, kept: KeptSales, log_target: bool, contributions: Callable[[Inputs], dict[str, Floats]]
-    ) -> None:
-        """`contributions` are on the fitted scale."""
-        self._schema, self._kept, self._log_target, self._contributions = schema, kept, log_target, contributions
+    def __init__(self, schema: Schema, kept: KeptSales, valuation: Valuation, log_target: bool) -> None:
+        self._schema, self._kept, self._valuation, self._log_target = schema, kept, valuation, log_target
         self._search = Search(schema, kept)
 
-    def __call__(self, parsed: ParsedRows, answered: Mask, options: PredictOptions) -> list[list[Comparable]]:
+    def __call__(
+        self, parsed: ParsedRows, valued: Valued, answered: Mask, options: PredictOptions
+    ) -> list[list[Comparable]]:
         """For each row, the most like it first."""
         self._check(parsed, options)
         schema, kept, search = self._schema, self._kept, self._search
         rows = np.flatnonzero(answered)
         unknown = np.vstack([np.isnan(parsed.inputs.numbers), parsed.inputs.codes == MISSING])
-        unknown &= not kept.by_distance_alone
+        unknown = unknown & (not kept.by_distance_alone) if valued.unknown is None else valued.unknown
         subjects = self._subjects(parsed, ~unknown, options)
         nearest = [search.nearest(subjects[row], options.comparables) for row in rows]
         found: list[list[Comparable]] = [[] for _ in answered]
@@ -43,7 +42,7 @@ class Comparables:
         if not len(of_row):
             return found
         sales, squares = map(np.concatenate, zip(*nearest, strict=True))
-        names, adjustments = self._adjustments(parsed.inputs, unknown, of_row, sales)
+        names, adjustments = self._adjustments(parsed, valued, unknown, of_row, sales)
         metres = search.metres(search.places(parsed.inputs.numbers)[:, of_row], search.places(kept.numbers[:, sales]))
         described = {sale: self._describe(sale) for sale in set(sales.tolist())}
         lists = (each.tolist() for each in (of_row, sales, np.sqrt(squares), metres, adjustments.T))
@@ -100,15 +99,21 @@ class Comparables:
         return np.full(len(parsed.inputs), -1)
 
     @np.errstate(all="ignore")
-    def _adjustments(self, inputs: Inputs, unknown: Mask, rows: Integers, sales: Integers) -> tuple[list[str], Floats]:
-        """In the target's unit, shape (parts, pairs). What is unknown of a house is not adjusted for."""
+    def _adjustments(
+        self, parsed: ParsedRows, valued: Valued, unknown: Mask, rows: Integers, sales: Integers
+    ) -> tuple[list[str], Floats]:
+        """In the target's unit, shape (parts, pairs). What is unknown of a house is hidden of its comparables too."""
+        inputs, valuation = parsed.inputs, self._valuation
         patterns = np.unique(unknown, axis=1, return_inverse=True)[1].ravel()
         _, first, pair = np.unique(sales * len(inputs) + patterns[rows], return_index=True, return_inverse=True)
         others, hidden = self._kept.inputs.take(sales[first]), unknown[:, rows[first]]
         others.numbers[hidden[: len(inputs.numbers)]] = np.nan
         others.codes[hidden[len(inputs.numbers) :]] = MISSING
-        ours, theirs = self._contributions(inputs), self._contributions(others)
-        steps = np.array([ours[name][rows] - (theirs[name][pair] if name in theirs else 0) for name in ours])
+        our_start, ours = valuation.contributions(inputs, valued, parsed.left_out)
+        their_start, theirs = valuation.contributions(others, valuation(others, hidden))
+        steps = np.nan_to_num([ours[name][rows] - (theirs[name][pair] if name in theirs else 0) for name in ours])
+        # A sale with blanks of its own has a slightly different baseline.
+        steps += (our_start[rows] - their_start[pair]) * np.nan_to_num(np.abs(steps) / np.abs(steps).sum(axis=0))
         if self._log_target:
             # The whole adjustment, shared in proportion to the steps in its logarithm.
             change = steps.sum(axis=0)

@@ -26,7 +26,7 @@ from .price_index import PriceIndex
 from .ranges import rows_needed
 from .reasons import Groups, Reasons
 from .unknowns import Unknowns
-from .valuation import Valuation, Valued
+from .valuation import LAST_SALE, Valuation, Valued
 from .warnings import Cautions, Doubts, Flag
 
 _SIDES = np.array([[0.0], [-1.0], [1.0]])
@@ -90,7 +90,7 @@ class Pricer:
                 estimator.ranges, estimator.log_target, fitted, spread, doubt, answer.value
             )
         if options.comparables:
-            answer.details["comparables"] = self._comparables(parsed, ~np.isnan(answer.value), options)
+            answer.details["comparables"] = self._comparables(parsed, valued, ~np.isnan(answer.value), options)
         if options.history:
             answer.details["history"] = history(self.price, self.schema, self.index().periods, parsed, options)
         return answer
@@ -136,17 +136,13 @@ class Pricer:
         rate[np.isnan(baseline)] = np.nan
         answer.details["baseline"] = baseline
         answer.details["contributions"] = amounts = {name: amount * rate for name, amount in amounts.items()}
-        answer.details["reasons"] = Reasons(self.groups, amounts)
+        answer.details["reasons"] = Reasons({LAST_SALE: "Earlier sale"} | self.groups, amounts)
 
     @cached_property
     def _comparables(self) -> Comparables:
         if self.kept is None:
             raise InvalidOption("This model keeps no sales to show. Fit it with the option 'comparables'.")
-
-        def contributions(inputs: Inputs) -> dict[str, Floats]:
-            return {name: np.nan_to_num(amounts) for name, amounts in self.valuation.contributions(inputs)[1].items()}
-
-        return Comparables(self.schema, self.kept, self.estimator.log_target, contributions)
+        return Comparables(self.schema, self.kept, self.valuation, self.estimator.log_target)
 
     def _age_days(self) -> int | None:
         slot = self.schema.sale_date_slot

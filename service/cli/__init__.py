@@ -19,6 +19,7 @@ COMMANDS = {
     "evaluate": ("tables", "Score a model on sales whose prices are known."),
     "compare": ("tables", "Find which feature map suits the sales, and why."),
     "models": ("models", "List the models, or show one's card or weights."),
+    "index": ("index", "Show how prices have moved, in the market and by area."),
     "report": ("models", "Write a model's report, as one HTML page."),
     "promote": ("models", "Make a version live, or roll back to it."),
     "delete": ("models", "Delete a model, or one of its versions."),
@@ -26,7 +27,7 @@ COMMANDS = {
     "import": ("models", "Store a model file as a new version."),
     "check": ("check", "Verify the store, or repair it."),
 }
-DEFAULT_PLOT = "comparison.png"
+DEFAULT_PLOTS = {"compare": "comparison.png", "index": "index.png"}
 
 
 def main() -> None:
@@ -45,13 +46,13 @@ def main() -> None:
     chosen = next((word for word in sys.argv[1:] if not word.startswith("-")), None)
     for name, (module, summary) in COMMANDS.items():
         app.command(name, help=summary)(_load(module, name) if name == chosen else lambda: None)
-    app(_with_plot_named(sys.argv[1:]))
+    app(_with_plot_named(sys.argv[1:], DEFAULT_PLOTS.get(chosen or "", "")))
 
 
-def _with_plot_named(words: list[str]) -> list[str]:
+def _with_plot_named(words: list[str], default: str) -> list[str]:
     """Typer has no options whose value may be left out."""
     return [
-        f"--plot={DEFAULT_PLOT}" if word == "--plot" and following.startswith("-") else word
+        f"--plot={default}" if word == "--plot" and following.startswith("-") else word
         for word, following in pairwise([*words, "-"])
     ]
 

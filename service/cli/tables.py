@@ -17,7 +17,7 @@ from ..operations import Operations
 from ..options import EvaluateRequest, FitRequest, PredictRequest
 from ..submission import form_options
 from ..table_operations import Answer, TableOperations
-from . import DEFAULT_PLOT, scores, views
+from . import DEFAULT_PLOTS, scores, views
 from .options import Call, command
 from .terminal import check_output, progress_bar, say, write
 
@@ -85,7 +85,7 @@ def compare_command(
     file: File,
     plot: Annotated[
         Path | None,
-        typer.Option(metavar="[FILE]", help=f"Draw the errors in a .png, .svg or .pdf. [default: {DEFAULT_PLOT}]"),
+        typer.Option(metavar="[FILE]", help=f"Draw it in a .png, .svg or .pdf. [default: {DEFAULT_PLOTS['compare']}]"),
     ] = None,
 ) -> None:
     check_output(plot, file)

@@ -56,8 +56,6 @@ def card(reply: Reply) -> Blocks:
         f"Model {reply['model']!r}, version {reply['version']} ({state}): {target} from {reply['n_rows']:,} rows. "
         f"Map: {_map_name(reply['feature_map'])}, with {reply['n_weights']:,} weights."
     )
-    if appended := reply.get("appended"):
-        yield f"Rows appended: {appended['added']:,}. Already held: {appended['repeated']:,}."
     yield reply["description"] or ""
     yield "\n".join(_facts(reply))
     yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
@@ -93,7 +91,7 @@ def _facts(reply: Reply) -> Iterator[str]:
     if stored := reply.get("fitted_at"):
         yield f"Stored: {stored}"
     if appended := reply.get("appended"):
-        yield f"Appended: {appended['added']:,} rows; {appended['repeated']:,} more were there already"
+        yield f"Rows appended: {appended['added']:,}. Already held: {appended['repeated']:,}."
     if reply.get("group"):
         yield f"Properties are identified by: {reply['group']}"
     yield from how_read(reply)

@@ -42,6 +42,17 @@ def get_weights(name: Name, runtime: Serving, version: Version = None) -> Respon
     return json_reply(runtime.operations.weights(name, version))
 
 
+@router.get("/models/{name}/index", **described({200: json_of("Index", "By month or quarter.")}, *READ_ERRORS))
+def get_index(
+    name: Name,
+    runtime: Serving,
+    version: Version = None,
+    by: Annotated[str | None, Query(description="A category, such as the zip, to give each level's own index.")] = None,
+) -> Response:
+    """See how the price of a constant house has moved, in the market and by area."""
+    return json_reply(runtime.operations.index(name, version, by))
+
+
 @router.get(
     "/models/{name}/schema", **described({200: {"description": "JSON Schema.", "content": _ROW_SCHEMA}}, *READ_ERRORS)
 )

@@ -47,6 +47,7 @@ _REPLIES = [
     Inspection,
     Comparison,
     replies.Weights,
+    replies.Index,
     replies.Models,
     replies.Job,
     replies.Problem,

@@ -22,3 +22,16 @@ def test_delete_never_assumes_a_model(glr):
 def test_the_report_is_one_page(glr):
     page = glr("report")
     assert page.lower().startswith("<!doctype html>") and "sqft" in page and page.rstrip().endswith("</html>")
+
+
+def test_the_index_is_tabulated_and_drawn_and_a_house_has_a_history(glr):
+    assert "Refit" in glr.refusal("index")
+    glr("fit", "sales.csv", "--target", "price", "--increasing", "sqft,beds")
+    shown, index = glr("index", "--by", "zip", "--plot"), glr.json("index")
+    assert all(
+        f"{period}  {value:5.1f}" in shown for period, value in zip(index["periods"], index["index"], strict=True)
+    )
+    assert "02139" in shown
+    assert (glr.folder / "index.png").read_bytes().startswith(b"\x89PNG")
+    first, *_ = glr.json("predict", "new.csv", "--history")["predictions"]
+    assert [each["date"] for each in first["history"]] == index["periods"]
