@@ -13,7 +13,8 @@ def _sales(start: int, count: int) -> dict[str, list[Any]]:
     zips = [("02139", "01062")[number % 2] for number in numbers]
     rates = [(410, 260)[number % 2] + 7 * number % 31 for number in numbers]
     prices = [round(size * rate, -3) for size, rate in zip(sqft, rates, strict=True)]
-    return {"sqft": sqft, "beds": [1 + size // 700 for size in sqft], "zip": zips, "price": prices}
+    dates = [f"2025-{1 + 5 * number % 12:02}-15" for number in numbers]
+    return {"sqft": sqft, "beds": [1 + size // 700 for size in sqft], "zip": zips, "date": dates, "price": prices}
 
 
 BODIES: dict[str, dict[str, Any]] = {
