@@ -1,11 +1,11 @@
 """The price index of the market, and how far each area moved."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from ..data.features import Feature
 from ..model.model import Model
 from ..pricing.topics import PLACE
+from ..results import IndexReply
 
 _COMMONEST = 100
 _SHOWN_AT_EACH_END = 5
@@ -17,26 +17,28 @@ class Areas:
     changes: dict[str, list[float]]  # from the first period to the last, with a 90% band; the largest rise first
 
 
-def has_index(model: Model) -> bool:
-    return hasattr(model, "index") and model.schema.sale_date is not None
+def market(model: Model) -> IndexReply | None:
+    return model.index() if model.price_index and len(model.price_index.periods) > 1 else None
 
 
-def market(model: Model) -> Any:
-    index = model.index() if has_index(model) else None  # type: ignore[attr-defined]
-    return index if index and len(index["periods"]) > 1 else None
+def indexed_categories(model: Model) -> list[Feature]:
+    """Those that have a local index: the ones that say where first, and then by importance."""
+    local = model.price_index.local if model.price_index else ()
+    return sorted(
+        (model.schema.categorical[each.slot] for each in local),
+        key=lambda each: (model.groups.get(each.name) != PLACE, -model.attribution.importance.get(each.name, 0.0)),
+    )
 
 
 def areas(model: Model) -> Areas | None:
-    """By the most important category that says where or, if none is known to, by the most important of all."""
-    categories = [model.schema.categorical[slot] for slot in model.figures.tallies.code_slots]
-    if not categories:
+    if not (categories := indexed_categories(model)):
         return None
-    feature = max(categories, key=lambda each: model.groups.get(each.name) == PLACE)
-    groups = model.index(by=feature.name)["groups"]  # type: ignore[attr-defined]
+    feature = categories[0]
+    groups = model.index(by=feature.name)["groups"]
     changes = [
-        (level, [100 / groups[level][key][0] - 1 for key in ("index", "high", "low")])
+        (level, [100 / values[0] - 1 for values in (series["index"], series["high"], series["low"])])
         for level in feature.levels[:_COMMONEST]
-        if level in groups
+        if (series := groups.get(level))
     ]
     changes.sort(key=lambda named: -named[1][0])
     return Areas(feature, dict(changes[:_SHOWN_AT_EACH_END] + changes[-_SHOWN_AT_EACH_END:]))

@@ -76,7 +76,10 @@ export function houseForm({ model, features, first, sale_date: saleDate, takes_e
 export function asSent(row, { features, sale_date: saleDate, works_out_unknowns: worksOutUnknowns }) {
   if (worksOutUnknowns) return row;
   const unknown = features.filter(({ name }) => name !== saleDate && !Object.hasOwn(row, name));
-  return { ...row, ...Object.fromEntries(unknown.map((each) => [each.name, each.may_be_none ? "(unknown)" : null])) };
+  return {
+    ...row,
+    ...Object.fromEntries(unknown.map((each) => [each.name, each.levels && each.may_be_none ? "(unknown)" : null])),
+  };
 }
 
 const textOf = ({ control }) => control.value.trim();
@@ -88,10 +91,11 @@ function entryOf(each) {
   return [each.name, text === NONE ? null : isNumber ? Number(text) : text];
 }
 
-function featureField({ name, label = name, type, levels, may_be_none: mayBeNone, usual }, value, isSaleDate) {
+function featureField({ name, label = name, type, levels, usual, ...feature }, value, isSaleDate) {
+  const { is_code: isCode, may_be_none: mayBeNone } = feature;
   const sorted = (levels ?? []).toSorted(new Intl.Collator(undefined, { numeric: true }).compare);
   const choices = mayBeNone ? [NONE, ...sorted] : sorted;
-  const inMenu = levels && type !== "zip" && levels.length <= MOST_LEVELS_IN_A_MENU;
+  const inMenu = levels && !isCode && levels.length <= MOST_LEVELS_IN_A_MENU;
   const inputmode = type === "number" && !mayBeNone && !(usual?.[0] < 0) ? "decimal" : null;
   const control = inMenu
     ? select([["", "Unknown"], ...choices], value)

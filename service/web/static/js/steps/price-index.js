@@ -24,11 +24,8 @@ export function indexCard() {
     element.hidden = !form?.has_index;
     if (element.hidden || form === described) return;
     described = form;
-    const categories = form.ranked.filter((wanted) =>
-      form.features.some(({ name, levels }) => name === wanted && levels),
-    );
-    show(by.control, options([["", "The whole market"], ...categories]));
-    by.hidden = !categories.length;
+    show(by.control, options([["", "The whole market"], ...form.index_by]));
+    by.hidden = !form.index_by.length;
     load();
   }
 
