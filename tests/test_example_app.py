@@ -18,7 +18,7 @@ def test_the_example_app_prices_a_house_and_keeps_its_key(tmp_path):
     app = shutil.copytree(APP, tmp_path / "app", ignore=shutil.ignore_patterns("node_modules", "dist"))
     with Server(tmp_path / "glr", api_key="full-key", predict_key="app-key") as glr:
         glr.headers["Authorization"] = "Bearer full-key"
-        glr.fit("demo", SALES, features=["sqft", "zip"])
+        glr.fit("demo", SALES, feature_map="auto")
         expected = glr.predict("demo", [{"sqft": 1850, "zip": "02139"}]).json()["predictions"][0]["value"]
         settings = {"cwd": app, "text": True}
         settings["env"] = os.environ | {"GLR_URL": glr.url, "GLR_PREDICT_KEY": "app-key", "PORT": "0"}
@@ -43,5 +43,6 @@ def test_the_example_app_prices_a_house_and_keeps_its_key(tmp_path):
             finally:
                 process.terminate()
     assert f"About ${round(expected, -3):,.0f}." in priced
+    assert "Knowing beds would narrow that most." in priced
     assert "is not a number" in refused and "<b>" not in refused
     assert "app-key" not in priced + refused

@@ -20,7 +20,11 @@ async function describePrice(sqft: string, zip: string): Promise<string[]> {
   if (house.low !== null && house.high !== null) {
     lines.push(`Nine in ten such houses sell for ${dollars.format(house.low)} to ${dollars.format(house.high)}.`);
   }
-  return [...lines, ...(house.warnings ?? []).map((warning) => warning.message)];
+  // Two facts are enough, whatever else the model was fitted on.
+  const cautions = (house.warnings ?? []).map(({ code, fields, message }) =>
+    code === "unknown_features" ? `Knowing ${fields?.[0]} would narrow that most.` : message,
+  );
+  return [...lines, ...cautions];
 }
 
 const escape = (text: string) => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);

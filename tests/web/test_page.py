@@ -139,6 +139,32 @@ def test_five_steps_with_a_european_spreadsheet_on_a_phone(visit, server):
     five_steps(visit(server, **PHONE), server, TYPED / "european_excel.csv", "europe", {"sqft": 2222}, ";")
 
 
+def test_unknown_is_not_none_and_an_earlier_sale_counts(visit, server):
+    sales = made_up_sales(600)
+    cellar = ["dry", None, "damp"] * 200
+    prices = [price * (1 if kind else 0.7) for price, kind in zip(sales["price"], cellar, strict=True)]
+    server.fit("cellars", sales | {"cellar": cellar, "price": prices}, feature_map="auto")
+    visitor = visit(server, "/?model=cellars#price")
+    unknown = visitor.describe(sqft=2000)["rows"][0]
+    [answer] = server.predict("cellars", [unknown]).json()["predictions"]
+    visitor.press(answer["warnings"][0]["fields"][0])
+    expect(visitor.field("zip")).to_be_focused()
+    visitor.field("cellar").select_option("(none)")
+    [without] = server.predict("cellars", [unknown | {"cellar": None}]).json()["predictions"]
+    assert without["value"] < 0.9 * answer["value"]
+    expect(visitor.step.locator(".estimate")).to_have_text(four_digits(without["value"]))
+
+    request = visitor.describe(last_sale_price=900000, last_sale_date="2020-01-15")
+    [resold] = server.post("/predict", json=request).json()["predictions"]
+    assert resold["value"] > without["value"]
+    expect(visitor.step.locator(".estimate")).to_have_text(four_digits(resold["value"]))
+    expect(visitor.step.get_by_role("img", name="value over time")).to_be_visible()
+    visitor.go("Versions")
+    visitor.field("By").select_option("zip")
+    expect(visitor.field("Show").locator("option")).to_have_count(4)
+    expect(visitor.card("Price index").locator("polyline")).to_have_count(2)
+
+
 def test_drift_shows_and_new_sales_are_added(visit, server):
     server.fit("ageing", comparables=True)
     later = made_up_sales(100, seed=1)

@@ -114,6 +114,16 @@ def test_the_shares_of_influence_are_all_there(model):
     assert "location" in shares
 
 
+def test_the_period_and_the_local_index_are_those_of_the_sales():
+    sales = made_up_sales(2000)
+    years = (np.array(sales["date"], "datetime64[D]") - np.datetime64("2024-01-01")).astype(float) / 365
+    booming = np.array(sales["zip"]) == "07030"
+    text = text_of(fit(sales | {"price": sales["price"] * np.exp(0.2 * years * booming)}, feature_map="auto"))
+    assert "The sales run from 1 January 2024 to 30 November 2025." in text
+    rises = {code: int(rise) for code, rise in re.findall(r"(\d{5}) \| \+(\d+)[.\d]*% \| \S+ to", text)}
+    assert rises == pytest.approx({"07030": 54, "02139": 7, "01062": 7, "98103": 7}, abs=7)
+
+
 def test_no_date_is_before_the_first_sale():
     months = np.arange("2015-01", "2017-01", dtype="datetime64[M]").repeat(61).astype(str)
     text = text_of(fit({"date": months, "price": np.arange(len(months)) + 1000.0}))
