@@ -20,7 +20,7 @@ _LEVELS = {"02139": 1.05, "02144": 1.02, "02446": 1.12, "02155": 0.95, "02472": 
 
 
 def made_up_sales(count: int = 1200) -> dict[str, list[Any]]:
-    """Prices rise steeply with size and then level off, which no line fits. They gain 5% a year, give or take 5%."""
+    """Prices rise steeply with size and then level off, which no line fits. The market gains 5% a year."""
     random = np.random.default_rng(0)
     sqft = random.uniform(500, 5000, count).round(-1)
     zips = random.choice(list(_LEVELS), count)
@@ -47,7 +47,9 @@ def ensure_demo(settings: Settings) -> dict[str, Any]:
     with suppress(ModelNotFound):
         model = operations.find(MODEL, None).model
         return EXAMPLE_ROW if model.card["description"] == DESCRIPTION else model.row_schema()["examples"][0]
-    operations.fit(made_up_sales(), {"model": MODEL, "target": "price", "description": DESCRIPTION})
+    operations.fit(
+        made_up_sales(), {"model": MODEL, "target": "price", "comparables": True, "description": DESCRIPTION}
+    )
     return EXAMPLE_ROW
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from ..data.requests.row_schema import example_row
 from ..evaluation.bins import Bins
 from ..model.model import Model
+from ..pricing.topics import PLACE
 from .effects import number_bins, starts_apart, takes_few_values
 from .trends import indexed_categories
 
@@ -53,6 +54,7 @@ def _first_asked(model: Model, ranked: list[str], coordinates: list[str]) -> lis
     schema, typical = model.schema, example_row(model.schema)
     # People know their zip code, and seldom their coordinates.
     asked = [feature.name for feature in schema.categorical if feature.type == "zip"][:1] or list(coordinates)
+    asked = asked or [name for name in ranked if model.groups.get(name) == PLACE][:1]
     while len(asked) < _FIRST_ASKED:
         useful = ranked
         if asked and model.works_out_unknowns:
@@ -74,4 +76,5 @@ def _usual(bins: Bins) -> dict[str, Any]:
     low, high = np.interp(_USUAL_SHARES, (sales.cumsum() - sales / 2) / sales.sum(), centres)
     digits = 1 - int(np.floor(np.log10(high - low or abs(high) or 1)))
     values = np.linspace(low, high, _STEPS).round(min(digits, 0) if bins.whole.all() else digits)
-    return {"usual": np.unique(values).tolist(), "zero_apart": starts_apart(bins.centre)}
+    zero = "apart" if starts_apart(bins.centre) else "common" if bins.centre[0] == 0 < values[0] else None
+    return {"usual": np.unique(values).tolist(), "zero": zero}

@@ -2,6 +2,7 @@
 
 import io
 from base64 import b64encode
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 
 import matplotlib
@@ -33,6 +34,7 @@ _STYLE = {
     "axes.grid": True,
     "axes.grid.axis": "y",
     "axes.titley": 1,
+    "xtick.major.pad": 7,
     "axes.autolimit_mode": "round_numbers",
     "axes.xmargin": 0,
     "axes.ymargin": 0,
@@ -50,7 +52,7 @@ def styled() -> AbstractContextManager[None]:
 
 
 def agreement(found: Agreement) -> str:
-    axes = _axes(7.4, 3.9, left=0.75, bottom=0.5)
+    axes = _axes(7.4, 3.9, left=0.75, bottom=0.55)
     estimate, price, low, high = found.bands
     if found.sales is not None:
         axes.plot(*found.sales, ".", color=MUTED, alpha=0.25, markersize=3.5, markeredgewidth=0)
@@ -82,13 +84,12 @@ def effects(curves: list[Curve], relative: bool) -> list[str]:
         pictures.append(_address(axes))
         for mark in [*axes.lines, *axes.collections]:
             mark.remove()
-        axes.relim()
     return pictures
 
 
 def trend(curve: Curve, relative: bool) -> str:
     axes = _axes(7.4, 2.7, left=0.55)
-    _draw_effect(axes, curve, relative, most_ticks=9)
+    _draw_effect(axes, curve, relative, most_ticks=9, points=curve.observed)
     axes.plot(curve.bins.centre, curve.observed, "o", color=INK, markersize=3, clip_on=False)
     return _address(axes)
 
@@ -124,7 +125,7 @@ def location(cells: Floats, sides: tuple[float, float], relative: bool) -> str:
     return _address(axes)
 
 
-def _draw_effect(axes: Axes, curve: Curve, relative: bool, most_ticks: int) -> None:
+def _draw_effect(axes: Axes, curve: Curve, relative: bool, most_ticks: int, points: Iterable[float] = ()) -> None:
     middle, low, high = curve.effect
     is_date, write = curve.feature.type == "date", "{:.0f}".format if holds_years(curve.bins) else short
     axes.axhline(0, color=MUTED, linewidth=0.6)
@@ -150,8 +151,12 @@ def _draw_effect(axes: Axes, curve: Curve, relative: bool, most_ticks: int) -> N
             values = list(ticks.tick_values(curve.at[0], curve.at[-1]))
             axes.set_xticks(values, [*map(write, values)])
             axes.set_xlim(values[0], values[-1])
-    axes.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    axes.yaxis.set_major_formatter(lambda value, _: _change(value, relative))
+    # The ticks enclose the whole curve. A margin that is very wide at one end runs off, or it would flatten the rest.
+    room = max(np.ptp(middle), np.median(high - low))
+    spanned = [0, *points, max(low.min(), middle.min() - room), min(high.max(), middle.max() + room)]
+    heights = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(min(spanned), max(spanned))
+    axes.set_yticks(heights, [_change(value, relative) for value in heights])
+    axes.set_ylim(heights[0], heights[-1])
 
 
 def _label_dates(axes: Axes, days: Floats, most_ticks: int) -> None:
@@ -166,11 +171,11 @@ def _change(value: float, relative: bool) -> str:
     return ("+" if value > 0 else "") + (short(100 * value) + "%" if relative else short(value))
 
 
-def _axes(width: float, height: float, left: float, bottom: float = 0.28, right: float = 0.3) -> Axes:
+def _axes(width: float, height: float, left: float, bottom: float = 0.32, right: float = 0.3) -> Axes:
     """In inches. Fixed places take a fraction of the time that a layout engine does."""
     box = (left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + 0.1) / height)
     axes = Figure(figsize=(width, height)).add_axes(box)
-    axes.xaxis.set_label_coords(0.5, -0.3 / height)
+    axes.xaxis.set_label_coords(0.5, -0.33 / height)
     axes.yaxis.set_label_coords(-0.6 / width, 0.5)
     return axes
 

@@ -24,8 +24,8 @@ export function curveCard({ features, ranked, target }) {
     const { row, reply } = (latest = priced);
     if (!names.length) return;
     if (!chosen) varied.control.value = names.find((name) => Number.isFinite(row[name])) ?? names[0];
-    const { name, usual, zero_apart: zeroApart } = numbers[varied.control.selectedIndex];
-    const own = Number.isFinite(row[name]) && !(zeroApart && row[name] === 0) ? row[name] : null;
+    const { name, usual, zero } = numbers[varied.control.selectedIndex];
+    const own = Number.isFinite(row[name]) && !(zero === "apart" && row[name] === 0) ? row[name] : null;
     const xs = own === null ? usual : through(usual, own);
     const { model, version, level } = reply;
     const rows = xs.map((value) => asSent({ ...row, [name]: value }, priced.described));

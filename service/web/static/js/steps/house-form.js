@@ -100,7 +100,11 @@ function featureField({ name, label = name, type, levels, usual, ...feature }, v
   const control = inMenu
     ? select([["", "Unknown"], ...choices], value)
     : h("input", type === "date" ? { type, value } : { value, inputmode, placeholder: "Unknown", autocomplete: "off" });
-  const made = field(label, control, isSaleDate ? "Blank for the latest" : type === "number" && hint(usual));
+  const made = field(
+    label,
+    control,
+    isSaleDate ? "Blank for the latest" : type === "number" && hint(usual, feature.zero),
+  );
   if (!inMenu && choices.length) {
     control.setAttribute("list", `${control.id}-choices`);
     made.append(h("datalist", { id: `${control.id}-choices` }, options(choices)));
@@ -108,9 +112,9 @@ function featureField({ name, label = name, type, levels, usual, ...feature }, v
   return Object.assign(made, { name, isNumber: !levels && type !== "date" });
 }
 
-function hint(usual) {
+function hint(usual, zero) {
   if (!usual) return null;
   const ends = [usual[0], usual.at(-1)];
   const rounded = ends[1] - ends[0] > 2 ? ends.map(Math.round) : ends;
-  return `Often ${rounded.map(plain).join(usual.length === 2 ? " or " : " to ")}`;
+  return `E.g. ${zero ? "0, or " : ""}${rounded.map(plain).join(usual.length === 2 ? " or " : " to ")}`;
 }
