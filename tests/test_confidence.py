@@ -63,3 +63,14 @@ def test_three_months_past_the_sales_widen_the_range_and_only_later_dates_warn()
     assert model.card["period"] == {"first": min(sales["date"]), "last": str(newest)}
     textbook = glr_model.fit(sales, target="price", feature_map="linear")
     assert codes(textbook.predict(rows)[1]["warnings"]) == ["out_of_range"]
+
+
+def test_a_few_wild_misses_do_not_lower_the_chance_of_a_close_estimate():
+    """Errors average alike at both ends, but those of small houses are mostly tiny and sometimes wild."""
+    random = np.random.default_rng(0)
+    size = random.uniform(0, 1, 30_000)
+    noise = np.where(size > 0.5, 0.13, np.where(random.uniform(size=len(size)) < 0.15, 0.5, 0.065))
+    sales = {"size": size, "price": np.exp(12 + 2 * size + random.normal(0, noise))}
+    model = glr_model.fit(sales, target="price", feature_map="linear", target_transform="log")
+    small, large = model.predict([{"size": 0.25}, {"size": 0.75}], confidence=True)
+    assert small["within_10"] > large["within_10"] + 0.1

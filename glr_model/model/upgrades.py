@@ -32,6 +32,8 @@ def _to_format_2(model: Plain, arrays: Arrays) -> None:
             term["traits"] |= {"trend": None, "trend_weights": np.zeros(0)}
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
     model["groups"], model["stored_card"]["period"] = {}, _period(model["schema"])
+    ranges = model["estimator"]["ranges"]
+    ranges["cores"] = np.ones_like(arrays[ranges["spreads"]])
     if model["kept"] is not None:
         _choose_by_distance_alone(model["kept"], model["schema"]["features"], arrays)
 

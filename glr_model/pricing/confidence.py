@@ -23,9 +23,10 @@ def confidence(
         return np.full(len(value), np.nan), np.full(len(value), np.nan)
     scores, shares = np.append(0.0, ranges.scores), np.append(0.0, ranges.ranks / (count + 1))
     deviation = np.sqrt(np.square(np.interp(np.arange(1, count + 1), ranges.ranks, ranges.scores)).mean())
-    spread = np.sqrt(np.square(spread) + doubt / (deviation**2 or 1.0))
+    cores = spread * np.interp(fitted, ranges.estimates, ranges.cores)
+    spread, cores = np.sqrt(np.square([spread, cores]) + doubt / (deviation**2 or 1.0))
     value = np.where(value > 0, value, np.nan)
-    ends = ((np.log(value * _CLOSE) if log_target else value * _CLOSE) - fitted) / spread
+    ends = ((np.log(value * _CLOSE) if log_target else value * _CLOSE) - fitted) / cores
     lower, upper = np.sign(ends) * np.interp(np.abs(ends), scores, shares) / 2
     # An error in the target's unit is, to first order, that share of the estimate.
     return deviation * spread / (value / value if log_target else value), upper - lower

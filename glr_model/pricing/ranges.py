@@ -11,7 +11,7 @@ from typing import Annotated
 import numpy as np
 
 from ..data.sales import Inputs
-from ..frozen import Array, Axes, Floats, Frozen
+from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..terms.bumps import Bumps
 from ..terms.location import Location, Plane
 from ..terms.predictor import Predictor
@@ -64,6 +64,8 @@ class Ranges(Frozen):
     # σ as a piecewise-linear function of the estimate.
     estimates: Annotated[Array, Axes("bins")]
     spreads: Annotated[Array, Axes("bins")]
+    # What σ is multiplied by to judge small errors: it may be large for a few wild misses, or for many middling ones.
+    cores: Annotated[Array, Axes("bins")]
     # Some of the sorted |error| / σ, and the rank of each from 1; the last is the largest.
     scores: Annotated[Array, Axes("scores")]
     ranks: Annotated[Array, Axes("scores")]
@@ -76,6 +78,10 @@ class Ranges(Frozen):
         sizes = np.abs(errors[order])
         # A bin has enough errors that a row's own barely moves its σ, which would flatter its score.
         bins = np.linspace(0, len(order), min(max(len(order) // 150, 1), 10) + 1).astype(int)
+        if (outer := bins[1]) >= 400:
+            # Errors change fastest among the cheapest and the dearest houses.
+            ends = np.array([outer // 5, outer // 2])
+            bins = np.sort(np.r_[bins, ends, len(order) - ends])
         counts = np.maximum(np.diff(bins), 1)
         # One wild miss must not widen the ranges of its whole bin, at the cost of the others'.
         large = np.partition(sizes, rank := len(sizes) * 19 // 20)[rank] if len(sizes) else 0.0
@@ -83,9 +89,10 @@ class Ranges(Frozen):
         spreads = np.diff(totals[bins]) / counts
         spreads = np.maximum(spreads, spreads.max() * 1e-3 or 1e-300)
         centres = np.append(estimates[order], 0.0)[(bins[:-1] + bins[1:]) // 2]
-        scores = np.sort(sizes / np.interp(estimates[order], centres, spreads))
+        scores = sizes / np.interp(estimates[order], centres, spreads)
+        cores, scores = _cores(scores, bins), np.sort(scores)
         ranks = np.linspace(1, len(scores), min(len(scores), MOST_SCORES_KEPT)).round().astype(int)
-        return cls(estimates=centres, spreads=spreads, scores=scores[ranks - 1], ranks=ranks)
+        return cls(estimates=centres, spreads=spreads, cores=cores, scores=scores[ranks - 1], ranks=ranks)
 
     def score(self, level: float) -> float | None:
         """s, or None where there were too few rows to know it."""
@@ -100,3 +107,11 @@ class Ranges(Frozen):
         """σ(x), for rows like the training rows. `Model` widens it for those that it warns about."""
         spread = self.usual_spread(estimates)
         return self.remoteness.widen(inputs, spread) if self.remoteness else spread
+
+
+def _cores(scores: Floats, bins: Integers) -> Floats:
+    """Each bin's median score over that of all, believed as far as the bin is large."""
+    if len(bins) < 3 or not (usual := np.median(scores)):
+        return np.ones(len(bins) - 1)
+    medians, counts = np.array([np.median(each) for each in np.split(scores, bins[1:-1])]), np.diff(bins)
+    return np.maximum(medians / usual, 0.1) ** (counts / (counts + 500))
