@@ -49,6 +49,12 @@ def day(day: float | str) -> str:
     return f"{_date(day).day} {month(day)}"
 
 
+def period(first: str, last: str) -> str:
+    """Sales that are dated by the month alone all fall on a first."""
+    write = month if _date(first).day == _date(last).day == 1 else day
+    return f"{write(first)} to {write(last)}"
+
+
 def _date(day: float | str) -> date:
     """From ISO text, or from days since 1970. An average of whole days may fall just short of one."""
     return date.fromisoformat(day[:10]) if isinstance(day, str) else date(1970, 1, 1) + timedelta(days=round(day))

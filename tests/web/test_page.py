@@ -272,6 +272,12 @@ def test_columns_can_be_retyped_and_left_out(visit, server):
     visitor.fit("retyped", "linear", 1)
     features = server.get("/models/retyped").json()["features"]
     assert {each["name"]: each["type"] for each in features} == {"sqft": "number", "beds": "category", "zip": "zip"}
+    visitor.go("Compare")
+    expect(visitor.field("Feature").locator("option")).to_have_text(["sqft"])
+    curve = visitor.step.locator("polyline")
+    drawn = curve.get_attribute("points")
+    visitor.press("Draw other sales")
+    expect(curve).not_to_have_attribute("points", drawn)
 
 
 def test_a_refusal_shows_beside_its_cause_and_keeps_what_was_typed(visit, server):

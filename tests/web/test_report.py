@@ -128,7 +128,7 @@ def test_no_date_is_before_the_first_sale():
     months = np.arange("2015-01", "2017-01", dtype="datetime64[M]").repeat(61).astype(str)
     text = text_of(fit({"date": months, "price": np.arange(len(months)) + 1000.0}))
     assert "in January 2015" in text and "2014" not in text
-    assert "fitted on 3 February 2031" in text
+    assert "run from January 2015 to December 2016. The model was fitted on 3 February 2031." in text
 
 
 def test_curves_span_usual_values_and_keep_a_zero_that_means_never_apart():

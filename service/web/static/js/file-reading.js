@@ -32,21 +32,12 @@ const CHOICES = {
 export function fileReading(onchange, offered = ["encoding"]) {
   const sheet = field(LABELS.sheet, h("select"));
   const others = offered.map((name) => [name, field(LABELS[name], select(CHOICES[name]))]);
-  const [summary, more] = [
-    h(".stack"),
-    fold(
-      "How to read the file",
-      h(
-        ".fields.wide",
-        {},
-        others.map(([, each]) => each),
-      ),
-    ),
-  ];
+  const fields = others.map(([, each]) => each);
+  const [summary, more] = [h(".stack"), fold("How to read the file", h(".fields.wide", {}, fields))];
   const element = h(".stack.reading", { hidden: true, onchange }, sheet, summary, more);
 
   function reset() {
-    for (const [, { control }] of others) control.value = "";
+    for (const { control } of fields) control.value = "";
     showSheets([]);
     show(summary);
     element.hidden = false;

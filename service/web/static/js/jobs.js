@@ -5,6 +5,7 @@ import { get, Problem, send, uploadForJson } from "./api.js";
 import { remembered } from "./storage.js";
 
 const POLL_MILLISECONDS = 300;
+const CANCELLED = 499;
 
 /**
  * An activity for one job at a time, which takes up the one that `slot` held before a reload.
@@ -29,7 +30,7 @@ export function jobActivity(slot, { done, failed, disable }) {
     }
     running.set(null);
     if (job.status === "done") return job.result;
-    throw new Problem(job.error ?? { status: 200, detail: "Cancelled. Nothing was changed." });
+    throw new Problem(job.error ?? { status: CANCELLED, detail: "Cancelled. Nothing was changed." });
   }
 
   const run = (label, about, work) =>

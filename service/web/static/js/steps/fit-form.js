@@ -20,6 +20,7 @@ const HIGHEST_DEGREE = 40;
 export function fitForm(target, onMapChange) {
   const name = field("Model name", h("input", { autocapitalize: "off", spellcheck: "false" }));
   const map = field("Feature map", select(MAPS, "auto", { onchange: onMapChange }));
+  const textbook = h("small", {}, "This map fits every row that has a price, even one of 0.");
   const degree = field("Degree", h("input", { inputmode: "numeric", placeholder: "Chosen for you" }));
   const currency = field("Prices are in", select(CURRENCIES));
   const comparables = checkbox(LABELS.comparables, false);
@@ -44,6 +45,7 @@ export function fitForm(target, onMapChange) {
 
   function update() {
     degree.hidden = map.control.value !== "polynomial";
+    textbook.hidden = map.control.value === "auto";
     const replaced = promote.control.checked && entryOf(modelName())?.live;
     const warning = `This will replace version ${replaced} of ${modelName()}, which is live. You can roll back.`;
     show(consequence, Boolean(replaced) && h("p.notice", {}, warning));
@@ -76,7 +78,7 @@ export function fitForm(target, onMapChange) {
     outcome.start(state.table.file, { ...state.table.options, ...choices }, currency.control.value);
   }
 
-  const parts = [target, name, map, degree, currency, comparables, promote, consequence, submit];
+  const parts = [target, name, map, textbook, degree, currency, comparables, promote, consequence, submit];
   const element = form(start, ".card", h("h2", {}, "Model"), parts);
   currency.addEventListener("input", () => (currencyKnown = true));
   element.addEventListener("input", update);
