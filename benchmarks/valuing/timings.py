@@ -65,7 +65,7 @@ def main(most_rows: int, folder: Path) -> None:
         for kept, asked in ((500, 20), (most_rows, most_rows)):
             model = glr_model.fit(town(kept, seed=0), target="price", comparables=True)
             server.put("/models/default/file", content=model.to_bytes()).raise_for_status()
-            houses = town(asked, seed=1).with_columns(assessed=(pl.col("price") * 0.9).round(-5))
+            houses = town(asked, seed=1).with_columns(assessed=pl.col("price").round_sig_figs(1))
             houses[:20].write_csv(file)
             three_ways(model, server, "evaluate", {}, file)
             for name, (call, options, most) in FEATURES.items():

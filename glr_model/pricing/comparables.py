@@ -24,7 +24,12 @@ _ANY_DAY = np.finfo(float).max
 class Comparables:
     def __init__(self, schema: Schema, kept: KeptSales, valuation: Valuation, log_target: bool) -> None:
         self._schema, self._kept, self._valuation, self._log_target = schema, kept, valuation, log_target
-        self._search = Search(schema, kept)
+        handicaps = np.zeros(len(kept.prices))
+        if valuation.completer:
+            # `auto` distrusts by degrees: a price far from its own estimate tells of something that no column does.
+            misses = (np.log(kept.prices) if log_target else kept.prices) - kept.fitted
+            handicaps = np.square(misses / (kept.fitted.std() or 1.0))
+        self._search = Search(schema, kept, handicaps)
 
     def __call__(
         self, parsed: ParsedRows, valued: Valued, answered: Mask, options: PredictOptions

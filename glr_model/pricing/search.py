@@ -31,7 +31,8 @@ class Subject(NamedTuple):
 
 
 class Search:
-    def __init__(self, schema: Schema, kept: KeptSales) -> None:
+    def __init__(self, schema: Schema, kept: KeptSales, handicaps: Floats) -> None:
+        """A sale's handicap is added to its squared distance from any house."""
         self._kept, self._slots = kept, list(schema.location_slots or ())
         self._on_globe = bool(self._slots) and schema.numeric[self._slots[1]].type == "latitude"
         # For a house with no coordinates, a sale in another zip or district is too far.
@@ -48,7 +49,7 @@ class Search:
         self._points, self._codes, self._facts = (
             np.ascontiguousarray(each[:, boxes].swapaxes(0, 1)) for each in (points, kept.codes, facts)
         )
-        self._properties = kept.properties[boxes]
+        self._properties, self._handicaps = kept.properties[boxes], handicaps[boxes]
         self._ends = self._points.min(axis=2), self._points.max(axis=2)
         self._fact_ends = np.fmin.reduce(self._facts, axis=2).T, np.fmax.reduce(self._facts, axis=2).T
 
@@ -84,7 +85,7 @@ class Search:
             properties, facts = self._properties[boxes], self._facts[boxes].swapaxes(0, 1)
             twin = placed and telling @ squares + levels == 0
             own = twin if subject.property < 0 else np.where(properties < 0, twin, properties == subject.property)
-            costs = weights @ squares + levels + self._penalty(subject, facts, facts)
+            costs = weights @ squares + levels + self._handicaps[boxes] + self._penalty(subject, facts, facts)
             return np.where(own, np.inf, costs)
 
         least = np.square(np.minimum(np.maximum(point, self._ends[0]), self._ends[1]) - point) @ weights
