@@ -29,4 +29,5 @@ def confidence(
     ends = ((np.log(value * _CLOSE) if log_target else value * _CLOSE) - fitted) / cores
     lower, upper = np.sign(ends) * np.interp(np.abs(ends), scores, shares) / 2
     # An error in the target's unit is, to first order, that share of the estimate.
-    return deviation * spread / (value / value if log_target else value), upper - lower
+    fsd = deviation * (spread if log_target else spread / value)
+    return fsd, upper - lower

@@ -1,4 +1,4 @@
-"""What a feature is about, where its type or its name says so."""
+"""What a feature is about, where its type or its name says so. Reasons and comparables both ask."""
 
 import re
 
