@@ -7,7 +7,7 @@ import numpy as np
 
 from ...data.sales import Sales
 from ...frozen import Floats, Integers
-from ...terms import AnyTerm, Categories
+from ...terms import Categories, Term
 from ...terms.predictor import Predictor
 from ...terms.traits import OnTraits, Traits
 from .additive import Additive
@@ -86,7 +86,7 @@ class FirstStage:
         traits, layout = self.traits, self.traits.layout
         curve_shares = np.repeat(self.shares[layout.curves], [*map(len, traits.curves.knots)])
         level_weights = np.concatenate([[], *map(np.multiply, traits.level_effects, self.shares[layout.levels])])
-        parts: list[tuple[AnyTerm | None, Floats]] = [
+        parts: list[tuple[Term | None, Floats]] = [
             (traits.curves, traits.curve_weights * curve_shares),
             self.additive.part("unknown"),
             (self.categories, level_weights),

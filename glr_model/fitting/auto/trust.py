@@ -19,7 +19,7 @@ _EXCUSING_SPANS = 2.0
 # Past this many thresholds a sale's pull fades. Under Huber's rule alone, its square would pass for endless noise.
 _FADING = 20.0
 # In typical errors: a price this far out is as likely false as true.
-_UNBELIEVABLE = 5.0
+_UNBELIEVABLE = 5.5
 
 
 def freaks(sales: Sales) -> Mask:
