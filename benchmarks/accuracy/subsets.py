@@ -68,15 +68,21 @@ def outcomes(split: Split) -> Iterator[Outcome]:
     for name, chosen in subsets(split, model):
         given = [*chosen, *filter(None, [source.date])]
         types = {each["name"]: each["type"] for each in model.card["features"] if each["name"] in given}
-        own = glr_model.fit(sales[[*given, source.target]], target=source.target, types=types).predict(split.test[given])
+        own = glr_model.fit(sales[[*given, source.target]], target=source.target, types=types).predict(
+            split.test[given]
+        )
         ours = model.predict(split.test[given])
         blanked = asked.copy()
         for column in set(asked) - {*given, *["block"] * (source.block in given)}:
             blanked[column] = blanked[column].mask(np.ones(len(asked), dtype=bool))
         theirs, covered = np.exp(booster.predict(blanked)), (ours.low <= prices) & (prices <= ours.high)
 
-        def ratios(estimates: np.ndarray, rows: np.ndarray | slice = slice(None), own: np.ndarray = own.value) -> list[float]:
-            return [metric(estimates[rows], prices[rows]) / metric(own[rows], prices[rows]) for metric in (rmsle, mdape)]
+        def ratios(
+            estimates: np.ndarray, rows: np.ndarray | slice = slice(None), own: np.ndarray = own.value
+        ) -> list[float]:
+            return [
+                metric(estimates[rows], prices[rows]) / metric(own[rows], prices[rows]) for metric in (rmsle, mdape)
+            ]
 
         yield Outcome(
             source.name,
@@ -118,5 +124,8 @@ def rows() -> Iterator[list[str]]:
                 f"{each.width:.2f}",
                 f"{each.median_ratio:.3f}",
             ]
-    ours, theirs = ([geometric_mean(getattr(each, name)[at] for each in found) for at in (0, 1)] for name in ("ratios", "booster_ratios"))
+    ours, theirs = (
+        [geometric_mean(getattr(each, name)[at] for each in found) for at in (0, 1)]
+        for name in ("ratios", "booster_ratios")
+    )
     yield ["geometric mean", *(f"**{ratio:.3f}**" for ratio in ours), "{:.2f} / {:.2f}".format(*theirs), "", "", "", ""]

@@ -16,8 +16,9 @@ from ..data.sales import UNSEEN, Inputs, Sales
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
 from ..terms.base import Effect
 from ..terms.predictor import Predictor
-from .completion import Completer, alike_columns
+from .completion import Completer
 from .estimator import LARGEST_ESTIMATE
+from .patterns import alike_columns
 
 LOCATION = "location"
 _VALUES_AT_ONCE = 2**20

@@ -115,7 +115,9 @@ class Pricer:
         if parsed.left_out is not None:
             doubts.flags += self._unknowns.left_out(parsed.left_out, valued.unknown)
         if is_strained:
-            for notice, rows in self._unknowns.contradictions(completed, self._cautions.ordinary(parsed.inputs)):
+            for notice, rows in self._unknowns.contradictions(
+                completed.strains, valued.unknown, self._cautions.ordinary(parsed.inputs)
+            ):
                 doubts.flags.append((notice, rows))
                 doubts.variance[rows] += 2 * np.square(valued.spread[rows])
         return doubts

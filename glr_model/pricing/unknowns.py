@@ -6,9 +6,10 @@ import numpy as np
 
 from ..data.features import Schema
 from ..errors import quoted
-from ..frozen import Integers, Mask
+from ..frozen import Floats, Integers, Mask
 from ..results import Notice
-from .completion import Completed, Completer, Pattern, alike_columns
+from .completion import Completer
+from .patterns import Pattern, alike_columns
 from .warnings import Flag
 
 _MOST_NAMED = 3
@@ -26,22 +27,14 @@ class Unknowns:
         found = ((self._notice(key), rows[some]) for key, some in alike_columns(np.concatenate([left_out, unknown])))
         return [(notice.copy(), some) for notice, some in found if notice]
 
-    def contradictions(self, completed: Completed, ordinary: Mask) -> list[Flag]:
+    def contradictions(self, strains: Floats, unknown: Mask, ordinary: Mask) -> list[Flag]:
         """Among the rows whose values are each `ordinary`."""
-        strains, by_fields = np.abs(completed.strains), dict[tuple[str, ...], list[int]]()
-        strained = (strains.max(axis=0) > 1) & ordinary
-        for pattern, rows in completed.patterns:
-            for row in np.arange(len(strained))[rows][strained[rows]].tolist():
-                if (
-                    len(
-                        fields := self._at_odds(
-                            pattern, int(strains[:, row].argmax()), np.flatnonzero(strains[:, row] > 1)
-                        )
-                    )
-                    > 1
-                ):
-                    by_fields.setdefault(fields, []).append(row)
-        return [(_contradiction(fields), np.sort(rows)) for fields, rows in by_fields.items()]
+        strains, by_fields = np.abs(strains), dict[tuple[str, ...], list[int]]()
+        for row in np.flatnonzero((strains.max(axis=0) > 1) & ordinary).tolist():
+            pattern = self._completer.pattern(unknown[:, row].tobytes())
+            fields = self._at_odds(pattern, int(strains[:, row].argmax()), np.flatnonzero(strains[:, row] > 1))
+            by_fields.setdefault(fields, []).append(row)
+        return [(_contradiction(fields), np.array(rows)) for fields, rows in by_fields.items() if len(fields) > 1]
 
     def _at_odds(self, pattern: Pattern, worst: int, strained: Integers) -> tuple[str, ...]:
         """The strained traits' features, and whatever most made the worst of them unlikely."""
@@ -53,7 +46,7 @@ class Unknowns:
                 / pattern.tests[worst, worst]
             )
         ties[worst] = 0
-        is_placed = anchor.slot is not None and np.ptp(anchor.scales[:, worst]) > 0
+        is_placed = anchor.slot is not None and np.ptp(anchor.checks[1, worst]) > 0
         others = [ties.argmax()] * bool(ties.max() > _CLOSE_TIE**2 or (not is_placed and ties.max() > 0))
         slots = set(completer.needs[checked[[*strained, *others]]].nonzero()[1].tolist())
         if slots & (place := set(self._schema.location_slots or ())):

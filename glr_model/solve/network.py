@@ -5,7 +5,7 @@ take steps of orthogonalised momentum (Muon), which need about half the passes t
 """
 
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,39 +14,39 @@ from ..frozen import Integers
 
 Singles = NDArray[np.float32]
 
-_UNITS = (96, 64, 48)
 _BATCH = 512
 _MATRIX_RATE, _ADAM_RATE = 0.03, 0.003
-_DECAY = 0.45
-_STEPS = 450
+
+
+class Plan(NamedTuple):
+    units: tuple[int, ...]  # in each hidden layer
+    steps: int
+    decay: float  # of the hidden layers' weights, as a share of each step
 
 
 def train(
-    inputs: Singles, target: Singles, weight: Singles, rows: Integers, signs: Integers, seed: int
+    inputs: Singles, target: Singles, weight: Singles, rows: Integers, signs: Integers, plan: Plan, seed: int
 ) -> tuple[list[Singles], list[Singles]]:
     """Each layer's matrix, (below, units), and offsets; the last layer is the output. `inputs` is (n, inputs).
 
     The output never falls as an input of sign 1 rises, nor as one of sign −1 falls.
     """
     random = np.random.default_rng(seed)
-    sizes = [inputs.shape[1], *_UNITS, 1]
+    sizes, steps = [inputs.shape[1], *plan.units, 1], plan.steps
     matrices = [_draw(random, (below, units), below**-0.5) for below, units in pairwise(sizes)]
     matrices[-1] *= 0.1
     offsets = [_draw(random, units, 0.5 * (layer == 0)) for layer, units in enumerate(sizes[1:])]
-    bounds = _bounds(signs) if signs.any() else []
+    bounds = _bounds(signs, plan.units) if signs.any() else []
     parameters = matrices + offsets
     means, squares = [np.zeros_like(each) for each in parameters], [np.zeros_like(each) for each in parameters]
-    # More sales take more steps, but fewer passes; and they need less holding back.
-    steps = round(_STEPS * (len(rows) / 14_000) ** 0.7)
-    decay = _DECAY * (14_000 / len(rows)) ** 0.5
     order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // len(rows) + 1)])
     for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH), 1):
         slopes = _slopes(matrices, offsets, inputs.take(batch, axis=0), target[batch], weight[batch])
         pace = min(20 * step / steps, 1.02 - step / steps)
         for index, (value, slope, mean, square) in enumerate(zip(parameters, slopes, means, squares, strict=True)):
             mean += 0.1 * (slope - mean)
-            if index < len(_UNITS):
-                value *= 1 - pace * _MATRIX_RATE * decay
+            if index < len(plan.units):
+                value *= 1 - pace * _MATRIX_RATE * plan.decay
                 value -= pace * _MATRIX_RATE * _orthogonalised(0.9 * mean + 0.1 * slope)
             else:
                 square += 0.02 * (slope * slope - square)
@@ -93,9 +93,9 @@ def _orthogonalised(matrix: Singles) -> Singles:
     return matrix
 
 
-def _bounds(signs: Integers) -> list[tuple[Singles, Singles]]:
+def _bounds(signs: Integers, sizes: tuple[int, ...]) -> list[tuple[Singles, Singles]]:
     """Each unit rises with the signed inputs, falls with them or ignores them, and its weights must keep it so."""
-    sides = [signs, *(np.resize([1, -1, 1, -1, 0], units) for units in _UNITS), np.ones(1)]
+    sides = [signs, *(np.resize([1, -1, 1, -1, 0], units) for units in sizes), np.ones(1)]
     bounds = []
     for below, above in pairwise(sides):
         free, agreement = (below == 0)[:, None], np.outer(below, above)

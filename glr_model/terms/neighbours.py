@@ -24,6 +24,8 @@ MOST_SAY = 0.7
 _ROWS_AT_ONCE = 128
 
 Reals = NDArray[np.floating[Any]]
+# In training, the unit of each house and of each sale: no house has its own unit for a neighbour.
+Units = tuple[Integers, Integers]
 
 
 class Addressing(Frozen):
@@ -61,6 +63,7 @@ class Nearby(NamedTuple):
     sales: Reals  # (n, NEAREST, columns)
     gaps: Reals  # (n, NEAREST, columns): squared differences from the house
     weights: Reals  # (n, 2, NEAREST): by place alone, over them all and over the closest
+    reach: Floats  # (n,) the farthest one's squared distance, over the usual
 
 
 class Neighbours(Frozen):
@@ -71,6 +74,7 @@ class Neighbours(Frozen):
     traits: Annotated[Array, Axes("profile")]  # the rows of the house's traits by which it is compared
     units: Annotated[Array, Axes("profile")]  # which bring those to a like size
     category_slots: Annotated[Array, Axes("categories")]  # and the categories
+    category_rows: Annotated[Array, Axes("categories")]  # their effects among the traits
     sales: Annotated[Array, Axes("sales columns")]  # residual, trust, those traits, and those codes
     usual_reach: float
     unit: float  # of the residuals
@@ -78,38 +82,45 @@ class Neighbours(Frozen):
     shrinkages: Annotated[Array, Axes("heads")]
     mix: Array  # of the plain average, and of each head's shift from it
     averages: Array  # the summary of a house with no address
+    usual_gaps: Annotated[Array, Axes("columns")]  # to the sales that have a say, which stand for any that are unknown
+
+    @property
+    def averaged(self) -> int:
+        """How many of the sales' columns have their local averages taken."""
+        return PROFILE + len(self.traits)
 
     @property
     def size(self) -> int:
-        return 2 + 2 * len(self.shrinkages) + 2 * (PROFILE + len(self.traits))
+        return 2 + 2 * len(self.shrinkages) + 2 * self.averaged
 
-    def __call__(self, inputs: Inputs, traits: Floats, own: tuple[Integers, Integers] | None = None) -> Floats:
+    def __call__(self, inputs: Inputs, traits: Floats, own: Units | None = None, hidden: Mask | None = None) -> Floats:
         """The summary, shape (size, n): the effect, the reach, each head, each head's support, and local averages.
 
-        In training, `own` has the unit of each house and of each sale, and no house has its own unit for a neighbour.
+        With some traits `hidden`, more rows follow: the averages of the sales that are alike in the others.
         """
         addresses, lost = self.addressing(inputs)
-        if lost.all():
-            return self.averages[:, None].repeat(len(inputs), axis=1)
-        profiles, summary = self.profiles(inputs, traits), np.empty((len(inputs), self.size))
+        profiles = self.profiles(inputs, traits)
+        summary = np.zeros((len(inputs), self.size + self.averaged * (hidden is not None)))
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            nearby, reach = self.nearby(addresses[rows], profiles[rows], own and (own[0][rows], own[1]))
-            self._summarise(nearby, reach, summary[rows])
-        summary[lost] = self.averages
+            nearby = self.nearby(addresses[rows], profiles[rows], own and (own[0][rows], own[1]))
+            if hidden is not None:
+                unknown = np.r_[False, False, hidden[self.traits], hidden[self.category_rows]]
+                nearby.gaps[..., unknown] = self.usual_gaps[unknown]
+            self._summarise(nearby, summary[rows])
+        if np.count_nonzero(lost):
+            summary[lost, : self.size], summary[lost, self.size :] = self.averages, 0
         return summary.T
 
     def profiles(self, inputs: Inputs, traits: Floats) -> Reals:
-        """Shape (n, columns). An unknown trait is NaN."""
+        """Shape (n, columns)."""
         profiles = np.zeros((len(inputs), self.sales.shape[1]), self.sales.dtype)
         profiles[:, PROFILE : PROFILE + len(self.traits)] = traits.take(self.traits, axis=0).T * self.units
         profiles[:, PROFILE + len(self.traits) :] = inputs.codes.take(self.category_slots, axis=0).T * _UNLIKE
         return profiles
 
     @np.errstate(invalid="ignore")
-    def nearby(
-        self, addresses: Addresses, profiles: Reals, own: tuple[Integers, Integers] | None
-    ) -> tuple[Nearby, Floats]:
+    def nearby(self, addresses: Addresses, profiles: Reals, own: Units | None) -> Nearby:
         members, distances = self.patches.around(addresses)
         if own:
             itself = own[1].take(members) == own[0][:, None]
@@ -128,27 +139,30 @@ class Neighbours(Frozen):
         np.divide(weights[:, 0], np.square(9 - 8 * depth), out=weights[:, 1])
         gaps = sales - profiles[:, None]
         gaps *= gaps
-        if np.isnan(profiles.sum()):
-            # Every sale is taken to be as unlike the house as the neighbours typically are to each other.
-            np.copyto(gaps, 0.5, where=np.isnan(gaps))
         np.minimum(gaps, _UNLIKE, out=gaps)
         gaps[..., 0], gaps[..., 1] = 1 - depth, np.minimum(squares, 1e4)
-        return Nearby(sales, gaps, weights), squares[:, -1]
+        return Nearby(sales, gaps, weights, squares[:, -1])
 
-    def _summarise(self, nearby: Nearby, reach: Floats, out: Floats) -> None:
-        sales, gaps, weights = nearby
-        heads = len(self.shrinkages)
-        averages = weights @ sales[..., : PROFILE + len(self.traits)]
-        averages /= np.add.reduce(weights, axis=2, keepdims=True) + 1e-9
-        kernels = likeness(self.relevances, gaps, weights[:, :1])[0]
-        kernels *= restraint(kernels)
-        support = np.add.reduce(kernels, axis=2) + self.shrinkages
-        shifts = np.matvec(kernels, sales[..., RESIDUAL] - averages[:, :1, RESIDUAL]) / support
+    def says(self, nearby: Nearby) -> Reals:
+        """Each sale's under each head, shape (n, heads, NEAREST)."""
+        says = likeness(self.relevances, nearby.gaps, nearby.weights[:, :1])[0]
+        says *= restraint(says)
+        return says
+
+    def _summarise(self, nearby: Nearby, out: Floats) -> None:
+        sales, heads, says = nearby.sales[..., : self.averaged], len(self.shrinkages), self.says(nearby)
+        averages = nearby.weights @ sales
+        averages /= np.add.reduce(nearby.weights, axis=2, keepdims=True) + 1e-9
+        support = np.add.reduce(says, axis=2) + self.shrinkages
+        shifts = np.matvec(says, sales[..., RESIDUAL] - averages[:, :1, RESIDUAL]) / support
         out[:, 0] = self.unit * (self.mix[0] * averages[:, 0, RESIDUAL] + shifts @ self.mix[1:])
-        out[:, 1] = np.log(np.minimum(reach, 100) + 0.01)
+        out[:, 1] = np.log(np.minimum(nearby.reach, 100) + 0.01)
         out[:, 2 : 2 + heads] = shifts
         out[:, 2 + heads : 2 + 2 * heads] = np.log(support)
-        out[:, 2 + 2 * heads :] = averages.reshape(len(out), -1)
+        out[:, 2 + 2 * heads : self.size] = averages.reshape(len(out), -1)
+        if out.shape[1] > self.size:
+            blend = np.vecmat(1 / support, says)
+            out[:, self.size :] = np.vecmat(blend, sales - averages[:, :1]) * (2 / heads)
 
 
 def likeness(relevances: Reals, gaps: Reals, weights: Reals) -> tuple[Reals, Reals]:

@@ -1,48 +1,64 @@
 """What the features and the neighbours do together, where sales are many: the last layer of a few small networks."""
 
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
 
 import numpy as np
 
-from ..frozen import Array, Floats
+from ..frozen import Array, Floats, Frozen
 from .traits import OnTraits
 
 # Where the ramps of a standardised trait are half-way up.
-RAMPS = np.linspace(-5 / 3, 5 / 3, 6)[:, None, None]
+_RAMPS = np.linspace(-5 / 3, 5 / 3, 6)[:, None, None]
 _ROWS_AT_ONCE = 256
 
 
 def with_ramps(points: Floats, ramped: int) -> Floats:
-    """z, and ramps along its first few axes, which let a network turn sharply in those."""
-    ramps = np.minimum(np.maximum(1.5 * (points[:ramped] - RAMPS), -0.5), 0.5)
+    """The points, and ramps along their first few axes, which let a network turn sharply in those."""
+    ramps = np.minimum(np.maximum(1.5 * (points[:ramped] - _RAMPS), -0.5), 0.5)
     return np.concatenate([points, ramps.reshape(-1, points.shape[1])])
 
 
-class Network(OnTraits):
-    """Each layer is max(0, matrix · below + offsets), for every member at once."""
+class Layers(Frozen):
+    """Each is max(0, matrix · below + offsets), for every member at once."""
 
-    kind: Literal["network"] = "network"
     ramped: int
     matrices: tuple[Array, ...]  # (members, units, units below)
     offsets: tuple[Array, ...]  # (members, units, 1)
 
-    @property
-    def bases(self) -> int:
-        return self.offsets[-1].size
+    @classmethod
+    def of(cls, matrices: Sequence[Sequence[Any]], offsets: Sequence[Sequence[Any]], ramped: int) -> "Layers":
+        """From each member's layers as they were trained, less the output."""
+        return cls(
+            ramped=ramped,
+            matrices=[np.array(layer, dtype=float).swapaxes(1, 2) for layer in zip(*matrices, strict=True)][:-1],
+            offsets=[np.array(layer, dtype=float)[..., None] for layer in zip(*offsets, strict=True)][:-1],
+        )
 
-    def of_points(self, points: Floats) -> Floats:
+    def __call__(self, points: Floats) -> Floats:
+        """Shape (members · units, n)."""
+        if points.shape[1] > _ROWS_AT_ONCE:
+            return np.hstack(
+                [self(points[:, at : at + _ROWS_AT_ONCE]) for at in range(0, points.shape[1], _ROWS_AT_ONCE)]
+            )
         units = with_ramps(points, self.ramped)
         for matrix, offsets in zip(self.matrices, self.offsets, strict=True):
             units = matrix @ units
             units += offsets
             np.maximum(units, 0.0, out=units)
-        return units.reshape(self.bases, -1)
+        return units.reshape(self.offsets[-1].size, -1)
+
+
+class Network(OnTraits):
+    kind: Literal["network"] = "network"
+    layers: Layers
+
+    @property
+    def bases(self) -> int:
+        return self.layers.offsets[-1].size
+
+    def of_points(self, points: Floats) -> Floats:
+        return self.layers(points)
 
     def total(self, weights: Floats) -> Callable[[Floats], Floats]:
-        def total(points: Floats) -> Floats:
-            if points.shape[1] <= _ROWS_AT_ONCE:
-                return weights @ self.of_points(points)
-            return np.concatenate([*map(total, np.array_split(points, -(-points.shape[1] // _ROWS_AT_ONCE), axis=1))])
-
-        return total
+        return lambda points: weights @ self.layers(points)

@@ -13,7 +13,7 @@ from ..frozen import Array, Axes, Floats, Frozen, Mask
 from .base import Effect, Reads, Term, level_lookup
 from .curves import Curves
 from .location import Location
-from .neighbours import Neighbours
+from .neighbours import Neighbours, Units
 from .trend import Trend
 
 
@@ -73,13 +73,20 @@ class Traits(Frozen):
             *([self.neighbours.addressing.reads] * self.neighbours.size if self.neighbours else []),
         ]
 
-    def __call__(self, inputs: Inputs, unknown: Mask | None = None) -> Floats:
-        """Shape (size, n). `unknown`, of the same shape, says which are not to choose the neighbours."""
+    def __call__(self, inputs: Inputs) -> Floats:
+        """Shape (size, n)."""
         traits = self.of_house(inputs)
         if self.neighbours:
-            shown = traits if unknown is None else np.where(unknown, np.nan, traits)
-            traits[self.layout.neighbours] = self.neighbours(inputs, shown)
+            traits[self.layout.neighbours] = self.neighbours(inputs, traits)
         return traits
+
+    def in_part(self, traits: Floats, inputs: Inputs, hidden: Mask, own: Units | None = None) -> tuple[Floats, Floats]:
+        """`traits`, with neighbours chosen by those that are not `hidden`; and the averages of the most alike."""
+        if not self.neighbours or hidden[-1]:
+            return traits, np.zeros((self.neighbours.averaged if self.neighbours else 0, len(inputs)))
+        summary = self.neighbours(inputs, traits, own, hidden)
+        traits[self.layout.neighbours] = summary[: self.neighbours.size]
+        return traits, summary[self.neighbours.size :]
 
     def of_house(self, inputs: Inputs) -> Floats:
         """All but the neighbours' rows, which are left empty."""

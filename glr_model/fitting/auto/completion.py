@@ -1,74 +1,69 @@
 """Learning how the traits go together, so that a model can work out those that a request leaves unknown."""
 
-from typing import Any
-
 import numpy as np
+from scipy.sparse import csr_array
 
 from ...data.features import Feature
 from ...data.values.levels import groupings
-from ...frozen import Floats, Integers, Mask
-from ...pricing.completion import Anchor, Completer, Completion, strain_tests
-from ...terms.traits import OnTraits
+from ...frozen import Floats, Integers
+from ...pricing.completion import Completer, Completion
+from ...pricing.patterns import Anchor, strain_tests
+from .correction import learn_correction
 from .recipe import Stages
 from .settings import Settings
 
 _MOST_ANCHORS = 4
+_TRAITS_COMPARED = 16
 _MOST_SALES = 40_000
 # A level's mean is drawn towards its prefix's by this many sales' worth, and is that of at least so many sales.
 _PULL = 2.0
 _FEWEST_IN_A_MEAN = 3
-_PATTERNS_TRIED, _SALES_TRIED = 24, 400
-# In standard deviations, no true value is taken to contradict the others within this; nor one as far off as, with a
+# What keeps a few sales from seeming to fix one trait by many others, as shares of a trait's variance.
+_LEAST_RIDGE, _RIDGE_PER_TRAIT_A_SALE = 0.001, 0.3
+# In standard deviations, no value is taken to contradict the others within this; nor one as far off as, with a
 # margin, this share of the sales has one.
 _LEAST_LIMIT, _MARGIN, _SHARE_STRAINED = 4.5, 1.2, 0.004
 _FEWEST_TO_JUDGE = 100
 
 
 def learn_completion(settings: Settings, stages: Stages) -> Completion:
-    first, schema, term = stages.first, settings.schema, stages.predictor.terms[-1]
-    assert isinstance(term, OnTraits)
-    rows = np.flatnonzero(~np.isnan(first.sales.inputs.numbers[[*first.coordinates]]).any(axis=0))
-    rows = rows if len(rows) > len(first.sales) / 20 else np.arange(len(first.sales))
-    rows = rows[first.sales.take(rows).sample(_MOST_SALES, settings.seed)]
-    values, codes, fitted = first.values[:, rows], first.sales.inputs.codes[:, rows], stages.estimates[rows]
-    sizes = np.where(first.spreads > 0, first.spreads, 1.0)
-    # What keeps a few sales from seeming to fix one trait by many others.
-    ridge = np.diag(np.square(sizes)) * (0.001 + 0.3 * len(values) / len(rows))
-    layout, mean = first.traits.layout, values.mean(axis=1)
-    checked = np.r_[layout.warps, layout.location.start + 1 : layout.location.stop]
+    first, schema = stages.first, settings.schema
+    placed = np.flatnonzero(~np.isnan(first.sales.inputs.numbers[[*first.coordinates]]).any(axis=0))
+    rows = placed if len(placed) > len(first.sales) / 20 else np.arange(len(first.sales))
+    rows = rows[:: len(rows) // _MOST_SALES + 1]
+    values, codes, layout = first.values[:, rows], first.sales.inputs.codes[:, rows], first.traits.layout
+    mean, variances = values.mean(axis=1), np.square(np.where(first.spreads > 0, first.spreads, 1.0))
+    offsets, checked = values - mean[:, None], np.r_[layout.warps, layout.location.start + 1 : layout.location.stop]
+    whole = _anchor(None, mean[None], offsets, np.zeros(len(rows), dtype=np.intp), variances, checked)
+    interactions = stages.estimates[rows] - first.shares @ values
+    slopes = first.shares + np.linalg.solve(whole.covariance, offsets @ interactions / len(rows))
 
-    offsets = values - mean[:, None]
-    whole = _anchor(None, mean[None], offsets, np.zeros(len(rows), dtype=np.intp), ridge, checked)
-    residuals = fitted - first.shares @ values
-    slopes = first.shares + np.linalg.solve(whole.covariance, offsets @ (residuals - residuals.mean()) / len(rows))
-    # A category is as telling as the share that it explains of the traits that matter.
-    matter, candidates = np.abs(whole.covariance @ slopes) / np.square(sizes), list[tuple[Any, ...]]()
-    for slot in first.categories.slots:
-        if len(schema.categorical[slot].levels) > 2 and (known := codes[slot] >= 0).sum() > len(rows) / 2:
-            means, left = _level_means(
-                schema.categorical[slot],
-                codes[slot, known],
-                (matter[:, None] * offsets)[:, known][np.argsort(-matter * sizes)[:16]],
-            )
-            candidates.append((np.float32(np.square(left).mean()), len(candidates), slot, known))
-    anchors = []
-    for _, _, slot, known in sorted(candidates)[:_MOST_ANCHORS]:
-        means, left = _level_means(schema.categorical[slot], codes[slot, known], offsets[:, known])
-        anchors.append(_anchor(slot, means + mean, left, codes[slot, known], ridge, checked, sizes))
-    plain = {"estimates": np.zeros(1), "shifts": np.zeros(1), "spreads": np.ones(1)}
-    completion = Completion(shares=first.shares, slopes=slopes, anchors=[*anchors, whole], checked=checked, **plain)
-    completer = Completer(schema, stages.predictor, completion)
-    errors = first.sales.target[rows] - fitted
-    return completion.with_fields(**_calibration(completer, values, codes, fitted, errors, settings.seed))
+    # A category is as telling as the share that it explains of the traits that say most of the estimate.
+    matter = np.abs(whole.covariance @ slopes) / variances
+    chief = np.argsort(-(matter * np.sqrt(variances)).astype(np.float32), kind="stable")[:_TRAITS_COMPARED]
+    unexplained = {
+        slot: np.float32(np.square(_level_means(feature, codes[slot], offsets[chief] * matter[chief, None])[1]).mean())
+        for slot in first.categories.slots
+        if len((feature := schema.categorical[slot]).levels) > 2 and np.mean(codes[slot] >= 0) > 0.5
+    }
+    anchors, means = [], dict[int | None, Floats]({None: values - offsets})
+    for slot in sorted(unexplained, key=unexplained.__getitem__)[:_MOST_ANCHORS]:
+        (of_levels, left), known = _level_means(schema.categorical[slot], codes[slot], offsets), codes[slot] >= 0
+        anchors.append(_anchor(slot, of_levels + mean, left[:, known], codes[slot, known], variances, checked))
+        means[slot] = values - left
+    completion = Completion(
+        shares=first.shares, slopes=slopes, anchors=[*anchors, whole], checked=checked, correction=None
+    )
+    correction = learn_correction(Completer(schema, stages.predictor, completion), stages, rows, means, settings.seed)
+    return completion.with_fields(correction=correction)
 
 
 def _level_means(feature: Feature, codes: Integers, offsets: Floats) -> tuple[Floats, Floats]:
     """Each level's mean, shape (levels, traits); and each sale's offsets from that of its level's other sales."""
-    from scipy.sparse import csr_array
-
-    means, left = np.zeros((len(feature.levels), len(offsets))), offsets.T
+    means, left = np.zeros((len(feature.levels), len(offsets))), np.ascontiguousarray(offsets.T)
     for groups in groupings(feature):
-        group, count = groups[codes] + 1, int(groups.max()) + 2
+        # Group 0 is that of the sales in none.
+        group, count = np.append(groups, [-1, -1])[codes] + 1, int(groups.max()) + 2
         sizes = np.bincount(group, minlength=count) * (np.arange(count) > 0)
         sums = csr_array((np.ones(len(codes)), (group, np.arange(len(codes)))), (count, len(codes))) @ left
         means += (sums * ((sizes >= _FEWEST_IN_A_MEAN) / (sizes + _PULL))[:, None])[groups + 1]
@@ -77,65 +72,22 @@ def _level_means(feature: Feature, codes: Integers, offsets: Floats) -> tuple[Fl
 
 
 def _anchor(
-    slot: int | None,
-    means: Floats,
-    left: Floats,
-    levels: Integers,
-    ridge: Floats,
-    checked: Integers,
-    sizes: Floats | None = None,
+    slot: int | None, means: Floats, left: Floats, levels: Integers, variances: Floats, checked: Integers
 ) -> Anchor:
-    covariance, count = left @ left.T / left.shape[1] + ridge, left.shape[1]
-    scales = np.ones((len(means), len(checked)))
-    for column, row in enumerate(checked if sizes is not None else ()):
+    traits, count = left.shape
+    covariance = left @ left.T / count + np.diag(variances * (_LEAST_RIDGE + _RIDGE_PER_TRAIT_A_SALE * traits / count))
+    factors = np.ones((len(checked), len(means)))
+    for factor, row in zip(factors, checked, strict=True):
         # Where a level all but fixes a trait, as a zip code does the place, levels differ much in how closely.
-        if covariance[row, row] < 0.3 * sizes[row] ** 2:  # type: ignore[index]
-            squares, sales = (
-                np.bincount(levels, each, len(means)) for each in (np.square(left[row]) / covariance[row, row], None)
-            )
-            scales[:, column] = np.sqrt((squares + 10) / (sales + 10))
-    strains = np.abs(strain_tests(covariance[np.ix_(checked, checked)]) @ (left[checked] / scales[levels].T))
+        if covariance[row, row] < 0.3 * variances[row]:
+            squares = np.bincount(levels, np.square(left[row]) / covariance[row, row], len(means))
+            factor[:] = np.sqrt((np.bincount(levels, minlength=len(means)) + 10) / (squares + 10))
+    strains = np.abs(strain_tests(covariance[np.ix_(checked, checked)]) @ (left[checked] * factors[:, levels]))
     usual = np.quantile(strains, 1 - _SHARE_STRAINED / max(len(checked), 1), axis=1, method="higher")
-    limits = np.maximum(_MARGIN * usual, _LEAST_LIMIT) * (1 + _FEWEST_TO_JUDGE / count)
-    return Anchor(slot=slot, means=means.astype(np.float32), covariance=covariance, scales=scales, limits=limits)
-
-
-def _calibration(
-    completer: Completer, values: Floats, codes: Integers, fitted: Floats, errors: Floats, seed: int
-) -> dict[str, Floats]:
-    """By hiding features of sales at random, and seeing how far their estimates move."""
-    random, found = np.random.default_rng(seed), []
-    for unknown in _trial_patterns(completer, random):
-        pattern = completer.pattern(unknown.tobytes())
-        rows = random.permutation(len(fitted))[:_SALES_TRIED]
-        rows = rows if pattern.anchor.slot is None else rows[codes[pattern.anchor.slot, rows] >= 0]
-        if pattern.deviation > 1e-9 * (np.ptp(fitted) or np.inf):
-            partial = completer.of_traits(values[:, rows], codes[:, rows], [(pattern, slice(None))]).fitted
-            found.append([partial, fitted[rows] - partial, errors[rows], np.full(len(rows), pattern.deviation)])
-    if not found:
-        return {}
-    partial, moves, errors, deviations = np.hstack(found)
-    # Where little is unknown it is lost in the noise, and says little of the ranges.
-    telling = deviations >= np.quantile(deviations, 0.3)
-    order = np.flatnonzero(telling)[np.argsort(partial[telling], kind="stable")]
-    bins = np.array_split(order, int(np.clip(len(fitted) // 300, 1, 8)))
-    shift = np.median(((moves + errors - np.median(errors)) / deviations)[order]) * len(fitted) / (len(fitted) + 500)
-    spreads = [np.quantile(np.abs(moves / deviations - shift)[each], 0.9) / 1.645 for each in bins]
-    estimates = np.array([np.median(partial[each]) for each in bins])
-    return {
-        "estimates": estimates,
-        "shifts": np.full(len(bins), shift),
-        "spreads": np.array(spreads) * (1 + 10 / len(fitted)),
-    }
-
-
-def _trial_patterns(completer: Completer, random: np.random.Generator) -> list[Mask]:
-    """From nearly everything unknown to half; never the sale date, and the coordinates together."""
-    schema = completer.schema
-    ranks = np.argsort(np.argsort([feature.name for feature in schema.numeric + schema.categorical]))
-    patterns = random.random((_PATTERNS_TRIED, len(ranks)))[:, ranks] < np.linspace(0.4, 0.85, _PATTERNS_TRIED)[:, None]
-    if schema.location_slots:
-        patterns[:, schema.location_slots[0]] = patterns[:, schema.location_slots[1]]
-    if schema.sale_date_slot is not None:
-        patterns[:, schema.sale_date_slot] = False
-    return [*np.ascontiguousarray(patterns)]
+    return Anchor(
+        slot=slot,
+        means=means,
+        covariance=covariance,
+        checks=np.array([means.T[checked], factors]),
+        limits=np.maximum(_MARGIN * usual, _LEAST_LIMIT) * (1 + _FEWEST_TO_JUDGE / count),
+    )

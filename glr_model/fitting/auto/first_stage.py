@@ -1,6 +1,6 @@
 """The additive fit, restated as each sale's traits: all that the later stages see of it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -31,6 +31,7 @@ class FirstStage:
     shares: Floats
     wide_rows: list[int]  # the wide categories' effects
     coordinates: tuple[int, ...]
+    neighbours_units: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
 
     @classmethod
     def of(cls, settings: Settings, additive: Additive) -> "FirstStage":

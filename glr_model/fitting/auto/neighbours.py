@@ -54,7 +54,7 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     slots = stage.traits.category_slots
     levels = [len(settings.schema.categorical[slot].levels) for slot in slots]
     rows, heads = _profile_rows(stage, settings.directions), len(_FIRST_RELEVANCES)
-    categories = slots[np.argsort(np.negative(levels), kind="stable")[:_MOST_CATEGORIES]]
+    categories = slots[chosen := np.argsort(np.negative(levels), kind="stable")[:_MOST_CATEGORIES]]
     table = np.empty(
         (len(kept), PROFILE + len(rows) + len(categories)), np.float64 if settings.directions else np.float32
     )
@@ -71,6 +71,8 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
         unit=size,
         relevances=np.zeros((heads, table.shape[1])),
         shrinkages=np.ones(heads),
+        usual_gaps=np.zeros(table.shape[1]),
+        category_rows=layout.levels.start + chosen,
         mix=np.ones(heads + 1),
         averages=np.zeros(2 + 2 * heads + 2 * (PROFILE + len(rows))),
     )
@@ -81,9 +83,12 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
 
     some = kept[:_MOST_LEARNED_FROM]
     own = sales.unit[some], sales.unit[kept]
-    nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own)[0]
+    nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own)
     fields, wide_shares = _learn_heads(nearby, table[: len(some), RESIDUAL], on_grid(wide[:, some].T / size), random)
     neighbours = neighbours.with_fields(**fields)
+    few = Nearby(*(each[:1000] for each in nearby))
+    says = neighbours.says(few)
+    usual_gaps = np.vecmat(says / (says.sum(axis=2, keepdims=True) + 1e-9), few.gaps[:, None]).mean(axis=(0, 1))
 
     def summarise(start: int) -> Floats:
         block = slice(start, start + _ROWS_A_TASK)
@@ -92,10 +97,12 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     summary = np.hstack([*in_order(summarise, range(0, len(sales), _ROWS_A_TASK))])
     averages = summary[:, ~lost].mean(axis=1)
     summary[:, lost] = averages[:, None]
-    traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages))
+    traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages, usual_gaps=usual_gaps))
     shares = np.concatenate([stage.shares, np.eye(1, len(summary))[0]])
     shares[stage.wide_rows] = wide_shares
-    return replace(stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares)
+    return replace(
+        stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares, neighbours_units=own[1]
+    )
 
 
 def _addressing(schema: Schema, stage: FirstStage) -> Addressing | None:

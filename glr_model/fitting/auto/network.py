@@ -7,15 +7,16 @@ import numpy as np
 from ...frozen import Floats, Integers
 from ...parallel import in_order
 from ...solve.descent import on_grid
-from ...solve.network import Singles, layers, train
+from ...solve.network import Plan, Singles, layers, train
 from ...terms import Network
-from ...terms.network import with_ramps
+from ...terms.network import Layers, with_ramps
 from ...terms.predictor import Predictor
 from .first_stage import FirstStage
 from .settings import Settings
 
 _RAMPED = 6
-_LOSS_SCALE = 1.0
+_UNITS = (96, 64, 48)
+_USUAL_SALES, _STEPS, _DECAY = 16_000, 450, 0.45
 _NEIGHBOURS_LENGTH = 0.45
 _FOLDS = 8
 _ROWS_WORTH_HOLDING_OUT = 3000
@@ -38,7 +39,7 @@ def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Pre
     for rows in (slice(start, start + 4096) for start in range(0, len(sales), 4096)):
         inputs[rows] = on_grid(with_ramps(projection @ (stage.values[:, rows] - middle), ramped)).T
     signs = np.concatenate([signs, np.resize(signs[:ramped], inputs.shape[1] - len(signs))])
-    size = np.abs(sales.target - whole.estimates).mean() * _LOSS_SCALE
+    size = np.abs(sales.target - whole.estimates).mean()
     target, weight = (
         on_grid((sales.target - stage.estimates) / size).astype(np.float32),
         sales.weight.astype(np.float32),
@@ -46,16 +47,20 @@ def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Pre
     folds = _typical_folds(whole, settings.seed)
     members = int(np.clip(np.ceil(_ROWS_WORTH_HOLDING_OUT * _FOLDS / len(sales)), _FEWEST_MEMBERS, _MOST_MEMBERS))
 
+    # More sales take more steps, though fewer passes; and they need less holding back.
+    many = len(sales) / _USUAL_SALES
+    plan = Plan(_UNITS, round(_STEPS * many**0.7), _DECAY / many**0.5)
+
     def member(fold: int) -> tuple[list[Singles], list[Singles], Singles]:
-        matrices, offsets = train(inputs, target, weight, np.flatnonzero(folds != fold), signs, settings.seed + fold)
+        matrices, offsets = train(
+            inputs, target, weight, np.flatnonzero(folds != fold), signs, plan, settings.seed + fold
+        )
         return matrices, offsets, layers(matrices, offsets, inputs[folds == fold])[-1][:, 0]
 
     matrices, offsets, outputs = zip(*in_order(member, range(members)), strict=True)
-    *hidden, last = (np.array(layer, dtype=float).swapaxes(1, 2) for layer in zip(*matrices, strict=True))
-    *shifts, constants = (np.array(layer, dtype=float)[..., None] for layer in zip(*offsets, strict=True))
-    term = Network(
-        traits=stage.traits, middle=middle, projection=projection, ramped=ramped, matrices=hidden, offsets=shifts
-    )
+    hidden = Layers.of(matrices, offsets, ramped)
+    term = Network(traits=stage.traits, middle=middle, projection=projection, layers=hidden)
+    last, constants = (np.array([each[-1] for each in arrays], dtype=float) for arrays in (matrices, offsets))
     held = np.concatenate([np.flatnonzero(folds == fold) for fold in range(members)])
     additive = stage.additive
     held_out = stage.estimates[held] + size * np.concatenate(outputs)
