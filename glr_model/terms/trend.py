@@ -145,11 +145,16 @@ class Trend(Term):
         return -np.expm1(-np.maximum(since, 0))
 
     def _local_shapes(self, days: Floats) -> Floats:
-        """The chief ways in which a group may drift and turn, each averaging zero over the sales."""
-        paths = np.hstack([self._drift(), self._turns()])
-        paths -= np.mean(paths[self.knots.searchsorted(np.quantile(days, np.linspace(0, 1, 101)))], axis=0)
-        shapes = paths @ np.linalg.svd(paths[: self.periods + 2], full_matrices=False)[2][:_LOCAL_SHAPES].T
-        return shapes / np.sqrt(np.square(shapes[1 : self.periods + 1]).sum(axis=1).mean() + 1e-12)
+        """The chief ways in which a group may drift and turn, each averaging zero over the sales.
+
+        They are level past the sales: one group's last turn is too unsure to carry on.
+        """
+        held = np.minimum(np.arange(len(self.knots)), self.periods)
+        paths = np.hstack([self._drift(), self._turns()])[held]
+        usual = self.knots.searchsorted(np.quantile(days, np.linspace(0, 1, 201)))
+        paths -= paths[usual].mean(axis=0)
+        shapes = paths @ np.linalg.svd(paths[usual], full_matrices=False)[2][:_LOCAL_SHAPES].T
+        return shapes / np.sqrt(np.square(shapes[usual]).sum(axis=1).mean() + 1e-12)
 
     @cached_property
     def _positions(self) -> Floats:

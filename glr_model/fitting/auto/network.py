@@ -15,6 +15,7 @@ from .first_stage import FirstStage
 from .settings import Settings
 
 _RAMPED = 6
+_DECAYS = (1,1,1,1,1)
 _UNITS = (96, 64, 48)
 _USUAL_SALES, _STEPS, _DECAY = 16_000, 450, 0.45
 _NEIGHBOURS_LENGTH = 0.45
@@ -53,7 +54,7 @@ def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Pre
 
     def member(fold: int) -> tuple[list[Singles], list[Singles], Singles]:
         matrices, offsets = train(
-            inputs, target, weight, np.flatnonzero(folds != fold), signs, plan, settings.seed + fold
+            inputs, target, weight, np.flatnonzero(folds != fold), signs, plan._replace(decay=plan.decay * _DECAYS[fold]), settings.seed + fold
         )
         return matrices, offsets, layers(matrices, offsets, inputs[folds == fold])[-1][:, 0]
 
