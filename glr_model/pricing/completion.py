@@ -26,7 +26,9 @@ _ROWS_AT_ONCE = 2048
 
 
 class Completion(Frozen):
+    intercept: float
     shares: Annotated[Array, Axes("traits")]  # of each trait in the first stage's estimate
+    is_exact: bool  # whether those give just what the predictor's additive terms do
     slopes: Annotated[Array, Axes("traits")]  # of the whole estimate, as a linear function of them
     anchors: tuple[Anchor, ...]
     checked: Annotated[Array, Axes("checked", indexing="traits")]  # for contradictions
@@ -101,13 +103,21 @@ class Completer:
         centres, factors = anchor.checks.take(levels, axis=2)
         strains = pattern.tests @ ((traits.take(completion.checked, axis=0) - centres) * factors)
         if not pattern.deviation:
-            return Completed(self._estimate(traits, self._term.points(traits)), None, strains)
+            return Completed(self._whole_estimate(inputs, traits), None, strains)
         draft = self.draft(traits, anchor.means.take(levels, axis=0).T, alike, pattern)
         shift, spread = completion.correction(draft) if completion.correction else (0.0, np.ones(len(inputs)))
         return Completed(draft.fitted + pattern.deviation * shift, np.square(pattern.deviation * spread), strains)
 
+    def _whole_estimate(self, inputs: Inputs, traits: Floats) -> Floats:
+        """What the predictor gives, without working the traits out again."""
+        points = self._term.points(traits)
+        if self.completion.is_exact:
+            return self._estimate(traits, points)
+        fitted = sum((effect(inputs) for effect in self.predictor.effects[:-1]), self._interactions(points))
+        return fitted + traits[self._term.traits.layout.neighbours][:1].sum(axis=0) + self.predictor.intercept
+
     def _estimate(self, traits: Floats, points: Floats) -> Floats:
-        return self.completion.shares @ traits + self._interactions(points) + self.predictor.intercept
+        return self.completion.shares @ traits + self._interactions(points) + self.completion.intercept
 
     def _pattern(self, key: bytes) -> Pattern:
         completion, unknown = self.completion, np.frombuffer(key, dtype=bool)

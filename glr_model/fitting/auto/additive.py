@@ -1,5 +1,6 @@
 """The first stage: a curve per number, a weight per level, a trend in time and the map, simply added up."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -50,7 +51,7 @@ class Additive:
             products = gram(lambda rows: [term.columns(inputs.take(rows)) for term in terms], target - origin, weight)
             count = len(sales) - sum(fit.freedom for fit in fits if fit)
             posterior = tune(prior, products, count, rounds, settings.ridge, strengths)
-            dense, strengths = _predictor(terms, posterior, origin, settings.directions), posterior.strengths
+            dense, strengths = as_predictor(terms, posterior, origin, settings.directions), posterior.strengths
             estimates = dense(inputs)
             residuals = backfit([each.factor for each in groupings], fits, target - estimates, weight)
             target, trust = estimates + residuals, Trust.learn(sales.target - residuals, sales, strictness)
@@ -143,7 +144,9 @@ def _terms(settings: Settings, sales: Sales) -> tuple[list[AnyTerm], list[Groupi
     return [curves, *(term for term in others if term and term.width)], groupings
 
 
-def _predictor(terms: list[AnyTerm], posterior: Posterior, origin: float, directions: dict[int, int]) -> Predictor:
+def as_predictor(
+    terms: Sequence[AnyTerm], posterior: Posterior, origin: float, directions: dict[int, int]
+) -> Predictor:
     """With the curves, which come first, held to their directions."""
     curves, weights = terms[0], posterior.weights
     assert isinstance(curves, Curves)

@@ -9,7 +9,7 @@ from ...frozen import Floats, Integers
 from ...pricing.completion import Completer, Completion
 from ...pricing.patterns import Anchor, strain_tests
 from .correction import learn_correction
-from .recipe import Stages
+from .first_stage import Stages
 from .settings import Settings
 
 _MOST_ANCHORS = 4
@@ -40,9 +40,10 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
 
     # A category is as telling as the share that it explains of the traits that say most of the estimate.
     matter = np.abs(whole.covariance @ slopes) / variances
-    chief = np.argsort(-(matter * np.sqrt(variances)).astype(np.float32), kind="stable")[:_TRAITS_COMPARED]
+    matter /= (matter * np.sqrt(variances)).max() or 1.0
+    chief = np.argsort(-(matter * np.sqrt(variances)).round(7), kind="stable")[:_TRAITS_COMPARED]
     unexplained = {
-        slot: np.float32(np.square(_level_means(feature, codes[slot], offsets[chief] * matter[chief, None])[1]).mean())
+        slot: np.square(_level_means(feature, codes[slot], offsets[chief] * matter[chief, None])[1]).mean().round(7)
         for slot in first.categories.slots
         if len((feature := schema.categorical[slot]).levels) > 2 and np.mean(codes[slot] >= 0) > 0.5
     }
@@ -52,7 +53,13 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
         anchors.append(_anchor(slot, of_levels + mean, left[:, known], codes[slot, known], variances, checked))
         means[slot] = values - left
     completion = Completion(
-        shares=first.shares, slopes=slopes, anchors=[*anchors, whole], checked=checked, correction=None
+        intercept=first.intercept,
+        is_exact=stages.is_exact,
+        shares=first.shares,
+        slopes=slopes,
+        anchors=[*anchors, whole],
+        checked=checked,
+        correction=None,
     )
     correction = learn_correction(Completer(schema, stages.predictor, completion), stages, rows, means, settings.seed)
     return completion.with_fields(correction=correction)

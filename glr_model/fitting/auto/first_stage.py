@@ -1,6 +1,6 @@
 """The additive fit, restated as each sale's traits: all that the later stages see of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -76,14 +76,29 @@ class FirstStage:
     def spreads(self) -> Floats:
         """Each trait's standard deviation. Rounded, so that rounding errors never decide an order."""
         spreads = self.values.std(axis=1)
-        return spreads.astype(np.float32).astype(float)
+        fractions, exponents = np.frexp(spreads)
+        return np.ldexp(fractions.round(7), exponents)
 
     def strongest(self, rows: slice) -> list[int]:
         """Of these effects, counting from the first."""
         return np.argsort(-self.spreads[rows], kind="stable").tolist()
 
-    def predictor(self, second: OnTraits, weights: Floats, constant: float) -> Predictor:
-        """The whole of h(x)ᵀw, given the second stage and its weights."""
+    def refitted(self, dense: Predictor) -> "FirstStage":
+        """With other weights for the dense terms. Only `predictor` is of use then."""
+        additive = replace(self.additive, dense=dense)
+        effects = additive.level_effects(self.categories)
+        traits = self.traits.with_fields(
+            curve_weights=dense.weights[0], level_effects=self.categories.effects(np.concatenate([[], *effects]))
+        )
+        return replace(
+            self,
+            additive=additive,
+            traits=traits,
+            intercept=self.intercept + dense.intercept - self.additive.dense.intercept,
+        )
+
+    def predictor(self, second: OnTraits, weights: Floats) -> Predictor:
+        """The whole of h(x)ᵀw, given the last stage and its weights."""
         traits, layout = self.traits, self.traits.layout
         curve_shares = np.repeat(self.shares[layout.curves], [*map(len, traits.curves.knots)])
         level_weights = np.concatenate([[], *map(np.multiply, traits.level_effects, self.shares[layout.levels])])
@@ -98,12 +113,13 @@ class FirstStage:
             (second, np.append(weights, [1.0] * bool(traits.neighbours)))
         ]
         terms, all_weights = zip(*parts, strict=True)
-        return Predictor(terms=terms, weights=all_weights, intercept=self.intercept + constant)
+        return Predictor(terms=terms, weights=all_weights, intercept=self.intercept)
 
 
 def _flags(categories: Categories, effects: list[Floats]) -> Integers:
     """The common levels of the categories that matter most. A level tells more of a house than its effect does."""
-    variances = np.array([*map(np.dot, categories.shares, map(np.square, effects))], dtype=np.float32)
+    variances = np.array([*map(np.dot, categories.shares, map(np.square, effects))])
+    variances = (variances / (variances.max(initial=0) or 1)).round(9)
     found = [
         (categories.slots[index], code)
         for index in np.argsort(-variances, kind="stable")
@@ -111,3 +127,14 @@ def _flags(categories: Categories, effects: list[Floats]) -> Integers:
         for code in np.flatnonzero(categories.shares[index] > _LEAST_FLAGGED_SHARE)
     ]
     return np.array(found[:_MOST_FLAGS], dtype=np.intp).reshape(-1, 2).T
+
+
+@dataclass(frozen=True)
+class Stages:
+    first: FirstStage  # its estimate, with the interactions', is the predictor's, or near it where `is_exact` is false
+    predictor: Predictor
+    estimates: Floats  # of the training sales, none of which is its own neighbour
+    is_exact: bool = True
+    # The networks test themselves. Bumps must be refitted to be tested.
+    held_out_rows: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
+    held_out: Floats = field(default_factory=lambda: np.zeros(0))

@@ -1,39 +1,66 @@
 """The last stage, for few sales: a space in which houses that lie close have similar residuals, and bumps in it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...frozen import Floats
 from ...solve.descent import descend, sensitivity
-from ...solve.penalised import Prior, gram, tune
+from ...solve.penalised import gram, tune
 from ...terms import Interactions
 from ...terms.bumps import Bumps
 from ...terms.predictor import Predictor
-from .first_stage import FirstStage
+from .additive import as_predictor
+from .first_stage import FirstStage, Stages
 from .settings import Settings
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_TO_STRETCH = 150
-_CENTRES = 500
+_CENTRES = 600
 _MOST_FEATURES = 24
 _BLOCK = 256
-_STEPS = 25
+_STEPS = 30
+_ROUNDS = 2
 
 
-def with_bumps(settings: Settings, stage: FirstStage) -> Predictor:
+def with_bumps(settings: Settings, stage: FirstStage) -> Stages:
     """There are none where sales are too few, or nothing is left to explain."""
     axes, lengths = _first_axes(stage, settings.directions)
     if len(stage.sales) < _FEWEST_ROWS or np.isinf(stage.additive.trust.threshold) or not len(axes):
-        return stage.predictor(Interactions.learn(stage.traits, stage.values, axes, 0, 0), np.zeros(0), 0.0)
+        none = Interactions.learn(stage.traits, stage.values, axes, 0, 0)
+        return Stages(stage, stage.predictor(none, np.zeros(0)), stage.estimates)
     residuals, weight = stage.sales.target - stage.estimates, stage.additive.weight
     if len(residuals) >= _FEWEST_ROWS_TO_STRETCH:
         lengths = _stretched(axes @ stage.values, lengths, residuals, weight, settings.seed)
     term = Interactions.learn(stage.traits, stage.values, lengths[:, None] * axes, _CENTRES, settings.seed)
     settings.check(stage.additive.posterior.prior.width + term.bases)
-    points = term.points(stage.values)
-    products = gram(lambda rows: [term.of_points(points[:, rows])], residuals, weight)
-    count = max(len(residuals) - stage.additive.freedom, 1)
-    weights = tune(Prior(()).plus(term.penalty(1.0), term.bases), products, count, 3, settings.ridge).weights
-    return stage.predictor(term, weights[1:], 0.0)
+    return _jointly(settings, stage, term)
+
+
+def _jointly(settings: Settings, stage: FirstStage, term: Interactions) -> Stages:
+    """The dense terms are fitted again beside the bumps, which can take over part of their work."""
+    additive, sales, points = stage.additive, stage.sales, term.points(stage.values)
+    dense, before = additive.dense, additive.posterior
+    others = stage.estimates - dense(sales.inputs)
+
+    def columns(rows: slice) -> list[Floats]:
+        return [*(each.columns(sales.inputs.take(rows)) for each in dense.terms), term.of_points(points[:, rows])]
+
+    prior = before.prior.plus(term.penalty(1.0), term.bases)
+    products = gram(columns, sales.target - others - dense.intercept, additive.weight)
+    count = len(sales) - (additive.freedom - before.freedom)
+    posterior = tune(prior, products, count, _ROUNDS, settings.ridge, np.append(before.strengths, 1.0))
+    plain = term.with_fields(traits=term.traits.with_fields(neighbours=None))
+    whole = as_predictor([*dense.terms, plain], posterior, dense.intercept, settings.directions)
+    dense = Predictor(terms=whole.terms[:-1], weights=whole.weights[:-1], intercept=whole.intercept)
+    added = others + dense(sales.inputs)
+    # For a partly known house, the change is taken to be linear in the traits, as it nearly is.
+    sizes, means = np.where(stage.spreads > 0, stage.spreads, 1.0), stage.values.mean(axis=1)
+    scaled, change = (stage.values - means[:, None]) / sizes[:, None], added - stage.estimates
+    slopes = np.linalg.solve(scaled @ scaled.T + 1e-3 * len(sales) * np.eye(len(scaled)), scaled @ change) / sizes
+    near = replace(stage, shares=stage.shares + slopes, intercept=stage.intercept + change.mean() - slopes @ means)
+    predictor = stage.refitted(dense).predictor(term, whole.weights[-1])
+    return Stages(near, predictor, added + term.total(whole.weights[-1])(points), is_exact=False)
 
 
 def _first_axes(stage: FirstStage, directions: dict[int, int]) -> tuple[Floats, Floats]:

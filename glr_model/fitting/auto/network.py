@@ -10,12 +10,10 @@ from ...solve.descent import on_grid
 from ...solve.network import Plan, Singles, layers, train
 from ...terms import Network
 from ...terms.network import Layers, with_ramps
-from ...terms.predictor import Predictor
-from .first_stage import FirstStage
+from .first_stage import FirstStage, Stages
 from .settings import Settings
 
 _RAMPED = 6
-_DECAYS = (1,1,1,1,1)
 _UNITS = (96, 64, 48)
 _USUAL_SALES, _STEPS, _DECAY = 16_000, 450, 0.45
 _NEIGHBOURS_LENGTH = 0.45
@@ -27,8 +25,7 @@ _MOST_AXES = 160
 _SHARE_OF_A_HELD_CURVE = 0.5
 
 
-def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Predictor, Integers, Floats]:
-    """The first stage as it now is, the whole predictor, the rows that were held out, and their estimates."""
+def with_network(settings: Settings, stage: FirstStage) -> Stages:
     shares, curves = stage.shares.copy(), stage.traits.curves
     shares[stage.traits.layout.curves] = [
         _SHARE_OF_A_HELD_CURVE if slot in settings.directions else 1 for slot in curves.slots
@@ -54,7 +51,13 @@ def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Pre
 
     def member(fold: int) -> tuple[list[Singles], list[Singles], Singles]:
         matrices, offsets = train(
-            inputs, target, weight, np.flatnonzero(folds != fold), signs, plan._replace(decay=plan.decay * _DECAYS[fold]), settings.seed + fold
+            inputs,
+            target,
+            weight,
+            np.flatnonzero(folds != fold),
+            signs,
+            plan,
+            settings.seed + fold,
         )
         return matrices, offsets, layers(matrices, offsets, inputs[folds == fold])[-1][:, 0]
 
@@ -66,13 +69,9 @@ def with_network(settings: Settings, stage: FirstStage) -> tuple[FirstStage, Pre
     additive = stage.additive
     held_out = stage.estimates[held] + size * np.concatenate(outputs)
     held_out -= additive.own_part_of_dense(held) + additive.own_part("trends")[held]
-    order = np.argsort(held)
-    return (
-        stage,
-        stage.predictor(term, last.ravel() * size / members, constants.mean() * size),
-        held[order],
-        held_out[order],
-    )
+    weights, stage = last.ravel() * size / members, replace(stage, intercept=stage.intercept + constants.mean() * size)
+    estimates = stage.estimates + term.total(weights)(term.points(stage.values))
+    return Stages(stage, stage.predictor(term, weights), estimates, held_out_rows=held, held_out=held_out)
 
 
 def _typical_folds(stage: FirstStage, seed: int) -> Integers:

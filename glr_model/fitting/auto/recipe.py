@@ -1,17 +1,13 @@
 """The stages of `auto`, in order. Each is fitted to what the ones before it leave, so h is learned from the prices."""
 
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from ...data.sales import Sales
-from ...frozen import Floats, Integers
 from ...progress import Progress, no_progress
-from ...terms.predictor import Predictor
-from ...terms.traits import OnTraits
 from .additive import Additive
-from .first_stage import FirstStage
+from .first_stage import FirstStage, Stages
 from .interactions import with_bumps
 from .neighbours import with_neighbours
 from .network import with_network
@@ -19,23 +15,6 @@ from .settings import Settings
 
 # With fewer sales, a network learns too much of their noise.
 _FEWEST_FOR_A_NETWORK = 4000
-
-
-@dataclass(frozen=True)
-class Stages:
-    first: FirstStage
-    predictor: Predictor
-    # The networks test themselves. Bumps must be refitted to be tested.
-    held_out_rows: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
-    held_out: Floats = field(default_factory=lambda: np.zeros(0))
-
-    @cached_property
-    def estimates(self) -> Floats:
-        """Of the training sales, none of which is its own neighbour."""
-        term, values = self.predictor.terms[-1], self.first.values
-        assert isinstance(term, OnTraits)
-        interactions = term.total(self.predictor.weights[-1][: term.bases])
-        return self.predictor.intercept + self.first.shares @ values + interactions(term.points(values))
 
 
 def fit_stages(settings: Settings, sales: Sales, progress: Progress = no_progress) -> Stages:
@@ -46,8 +25,8 @@ def fit_stages(settings: Settings, sales: Sales, progress: Progress = no_progres
     first = with_neighbours(settings, first)
     progress(0.45, "Learning how features interact")
     if sales.unit.max() >= _FEWEST_FOR_A_NETWORK and np.isfinite(first.additive.trust.threshold) and settings.intercept:
-        return Stages(*with_network(settings, first))
-    return Stages(first, with_bumps(settings, first))
+        return with_network(settings, first)
+    return with_bumps(settings, first)
 
 
 def distinct(sales: Sales, log_target: bool) -> Sales:
