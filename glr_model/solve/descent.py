@@ -35,6 +35,10 @@ def on_grid(values: NDArray[Any]) -> NDArray[Any]:
     return np.rint(values * _GRID + 1 / np.pi) / _GRID
 
 
+def singles(values: Floats) -> NDArray[np.float32]:
+    return on_grid(values).astype(np.float32, order="C")
+
+
 def sensitivity(signal: Floats, noise: Floats, residuals: Floats) -> Floats:
     """The derivative of log det K + rᵀK⁻¹r in each entry of K = signal + diag(noise)."""
     factor = lapack.dpotrf(signal + np.diag(noise), lower=True, overwrite_a=True)[0]

@@ -15,6 +15,7 @@ from ..frozen import Integers
 Singles = NDArray[np.float32]
 
 _BATCH = 512
+_RISES_A_STEP, _COST_OF_A_FALL = 48, 10.0
 _MATRIX_RATE, _ADAM_RATE = 0.03, 0.003
 
 
@@ -24,24 +25,34 @@ class Plan(NamedTuple):
     decay: float  # of the hidden layers' weights, as a share of each step
 
 
-def train(
-    inputs: Singles, target: Singles, weight: Singles, rows: Integers, signs: Integers, plan: Plan, seed: int
-) -> tuple[list[Singles], list[Singles]]:
-    """Each layer's matrix, (below, units), and offsets; the last layer is the output. `inputs` is (n, inputs).
+class Rises(NamedTuple):
+    """Pairs of inputs. From the first to the second, the output should fall by no more than the margin."""
 
-    The output never falls as an input of sign 1 rises, nor as one of sign −1 falls.
-    """
+    pairs: Singles  # (2, count, inputs)
+    margins: Singles
+
+
+class Examples(NamedTuple):
+    inputs: Singles  # (n, inputs)
+    target: Singles
+    weight: Singles
+    signs: Integers | None = None  # the output never falls as an input of sign 1 rises, nor as one of −1 falls
+    rises: Rises | None = None
+
+
+def train(examples: Examples, rows: Integers, plan: Plan, seed: int) -> tuple[list[Singles], list[Singles]]:
+    """Each layer's matrix, (below, units), and offsets, from these `rows`. The last layer is the output."""
     random = np.random.default_rng(seed)
-    sizes, steps = [inputs.shape[1], *plan.units, 1], plan.steps
+    sizes, steps = [examples.inputs.shape[1], *plan.units, 1], plan.steps
     matrices = [_draw(random, (below, units), below**-0.5) for below, units in pairwise(sizes)]
     matrices[-1] *= 0.1
     offsets = [_draw(random, units, 0.5 * (layer == 0)) for layer, units in enumerate(sizes[1:])]
-    bounds = _bounds(signs, plan.units) if signs.any() else []
+    bounds = [] if examples.signs is None else _bounds(examples.signs, plan.units)
     parameters = matrices + offsets
     means, squares = [np.zeros_like(each) for each in parameters], [np.zeros_like(each) for each in parameters]
     order = np.concatenate([random.permutation(rows) for _ in range(steps * _BATCH // len(rows) + 1)])
     for step, batch in enumerate(order[: steps * _BATCH].reshape(steps, _BATCH), 1):
-        slopes = _slopes(matrices, offsets, inputs.take(batch, axis=0), target[batch], weight[batch])
+        slopes = _slopes(matrices, offsets, examples, batch, step)
         pace = min(20 * step / steps, 1.02 - step / steps)
         for index, (value, slope, mean, square) in enumerate(zip(parameters, slopes, means, squares, strict=True)):
             mean += 0.1 * (slope - mean)
@@ -67,12 +78,21 @@ def layers(matrices: list[Singles], offsets: list[Singles], inputs: Singles) -> 
 
 
 def _slopes(
-    matrices: list[Singles], offsets: list[Singles], inputs: Singles, target: Singles, weight: Singles
+    matrices: list[Singles], offsets: list[Singles], examples: Examples, batch: Integers, step: int
 ) -> list[Singles]:
+    inputs, rises = examples.inputs.take(batch, axis=0), examples.rises
+    if rises:
+        some = np.arange(step * _RISES_A_STEP, (step + 1) * _RISES_A_STEP) % len(rises.margins)
+        inputs = np.concatenate([inputs, *rises.pairs[:, some]])
     *units, output = layers(matrices, offsets, inputs)
-    misses = output[:, 0] - target
-    pull = (weight * misses / np.sqrt(1 + misses * misses) / len(misses))[:, None]
-    of_matrices, of_offsets, ones = [], [], np.ones(len(misses), np.float32)
+    misses = output[:_BATCH, 0] - examples.target[batch]
+    pull = examples.weight[batch] * misses / np.sqrt(1 + misses * misses)
+    if rises:
+        before, after = output[_BATCH:].reshape(2, -1)
+        push = np.float32(_COST_OF_A_FALL) * (before - after > rises.margins[some])
+        pull = np.concatenate([pull, push, -push])
+    pull = pull[:, None] / _BATCH
+    of_matrices, of_offsets, ones = [], [], np.ones(len(pull), np.float32)
     for matrix, below in zip(matrices[::-1], units[::-1], strict=True):
         of_matrices.append(below.T @ pull)
         of_offsets.append(ones @ pull)

@@ -15,6 +15,7 @@ from ...terms import AnyTerm, Categories, Curves, Location, Trend, Unknown
 from ...terms.location import Plane
 from ...terms.predictor import Predictor
 from .groups import Grouping, area_groupings, backfit, in_name_order, level_groupings, trend_groupings, wide_slots
+from .leanings import leanings
 from .settings import Settings
 from .trust import LENIENT, STRICT, Trust, freaks
 
@@ -31,6 +32,7 @@ class Additive:
     residuals: Floats
     trust: Trust
     weight: Floats  # each sale's, times its trust
+    directions: dict[int, int]  # those that were asked for, and those that are plain
 
     @classmethod
     def learn(cls, settings: Settings, sales: Sales) -> "Additive":
@@ -47,16 +49,24 @@ class Additive:
         weight, target, strengths = sales.weight * ~freaks(sales), sales.target, None
         fits: list[Any] = [None] * len(groupings)
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
-        for rounds in ((20, 10, 3) if prior.width < 100 else (3, 2, 1))[: 2 + bool(groupings)]:
+        passes, directions = (
+            ((20, 10, 3) if prior.width < 100 else (3, 2, 1))[: 2 + bool(groupings)],
+            settings.directions,
+        )
+        for rounds in passes:
             products = gram(lambda rows: [term.columns(inputs.take(rows)) for term in terms], target - origin, weight)
             count = len(sales) - sum(fit.freedom for fit in fits if fit)
             posterior = tune(prior, products, count, rounds, settings.ridge, strengths)
-            dense, strengths = as_predictor(terms, posterior, origin, settings.directions), posterior.strengths
+            dense, strengths = as_predictor(terms, posterior, origin, directions), posterior.strengths
             estimates = dense(inputs)
             residuals = backfit([each.factor for each in groupings], fits, target - estimates, weight)
             target, trust = estimates + residuals, Trust.learn(sales.target - residuals, sales, strictness)
             used, weight = weight, sales.weight * trust(sales.target - residuals, sales.target)
-        return cls(sales, dense, posterior, [*zip(groupings, fits, strict=True)], residuals, trust, used)
+            if rounds == passes[-2] and np.isfinite(trust.threshold):
+                found = leanings(terms[0], posterior, inputs, sales.target - residuals, residuals)  # type: ignore[arg-type]
+                plain = {slot: sign for slot, sign in found.items() if settings.schema.numeric[slot].type == "number"}
+                directions = plain | directions
+        return cls(sales, dense, posterior, [*zip(groupings, fits, strict=True)], residuals, trust, used, directions)
 
     @property
     def freedom(self) -> float:

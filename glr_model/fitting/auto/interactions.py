@@ -51,7 +51,7 @@ def _jointly(settings: Settings, stage: FirstStage, term: Interactions) -> Stage
     count = len(sales) - (additive.freedom - before.freedom)
     posterior = tune(prior, products, count, _ROUNDS, settings.ridge, np.append(before.strengths, 1.0))
     plain = term.with_fields(traits=term.traits.with_fields(neighbours=None))
-    whole = as_predictor([*dense.terms, plain], posterior, dense.intercept, settings.directions)
+    whole = as_predictor([*dense.terms, plain], posterior, dense.intercept, additive.directions)
     dense = Predictor(terms=whole.terms[:-1], weights=whole.weights[:-1], intercept=whole.intercept)
     added = others + dense(sales.inputs)
     # For a partly known house, the change is taken to be linear in the traits, as it nearly is.

@@ -34,6 +34,7 @@ _SORTING_CATEGORIES = 3
 _FIRST_RELEVANCES = np.array([[0.02, 16, 16], [0.4, 2, 2], [0.1, 1, 1], [1, 40, 40]])
 _MOST_LEARNED_FROM = 12_000
 _STEPS, _BATCH = 250, 192
+_STRONG = 2
 _RATE, _STIFFNESS = 0.06, 0.5
 _ROWS_A_TASK = 4096
 
@@ -132,10 +133,13 @@ def _addressing(schema: Schema, stage: FirstStage) -> Addressing | None:
 def _profile_rows(stage: FirstStage, directions: dict[int, int]) -> Integers:
     """The strongest numbers, their sum, the date and the strongest narrow category.
 
-    A number that must go one way has no say in who the neighbours are, nor has any sum that holds it.
+    A number that must go one way has no say in who the neighbours are, nor has any sum that holds it. Nor has a weak
+    one that plainly goes one way, as a change of neighbours could outweigh it.
     """
     traits, layout = stage.traits, stage.traits.layout
-    place = set(traits.curves.slots) - set(directions) - set(stage.coordinates)
+    strongest = [traits.curves.slots[index] for index in stage.strongest(layout.curves)]
+    weak = stage.additive.directions.keys() - [slot for slot in strongest if slot not in stage.coordinates][:_STRONG]
+    place = set(strongest) - set(directions) - weak - set(stage.coordinates)
     rows = [index for index in stage.strongest(layout.curves) if traits.curves.slots[index] in place][:_MOST_NUMBERS]
     rows += [layout.structure.start] * (not directions) + [layout.time.start + 1] * bool(traits.trend)
     levels = [layout.levels.start + index for index in stage.strongest(layout.levels)]

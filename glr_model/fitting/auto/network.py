@@ -6,8 +6,8 @@ import numpy as np
 
 from ...frozen import Floats, Integers
 from ...parallel import in_order
-from ...solve.descent import on_grid
-from ...solve.network import Plan, Singles, layers, train
+from ...solve.descent import on_grid, singles
+from ...solve.network import Examples, Plan, Rises, Singles, layers, train
 from ...terms import Network
 from ...terms.network import Layers, with_ramps
 from .first_stage import FirstStage, Stages
@@ -21,6 +21,10 @@ _FOLDS = 8
 _ROWS_WORTH_HOLDING_OUT = 3000
 _FEWEST_MEMBERS, _MOST_MEMBERS = 2, 5
 _MOST_AXES = 160
+_ROWS_AT_ONCE = 4096
+_STEPS_UP = 6000
+# Of what a number that plainly goes one way adds to the first stage's estimate.
+_MOST_TAKEN_BACK = 0.8
 # Of a curve that must go one way, the rest is left to the network, which can then make it flatter as well as steeper.
 _SHARE_OF_A_HELD_CURVE = 0.5
 
@@ -33,15 +37,26 @@ def with_network(settings: Settings, stage: FirstStage) -> Stages:
     whole, stage, sales = stage, replace(stage, shares=shares), stage.sales
     projection, signs, ramped = _axes(whole, settings)
     middle = stage.values.mean(axis=1, keepdims=True)
-    inputs = np.empty((len(sales), len(with_ramps(projection[:, :1], ramped))), np.float32)
-    for rows in (slice(start, start + 4096) for start in range(0, len(sales), 4096)):
-        inputs[rows] = on_grid(with_ramps(projection @ (stage.values[:, rows] - middle), ramped)).T
-    signs = np.concatenate([signs, np.resize(signs[:ramped], inputs.shape[1] - len(signs))])
     size = np.abs(sales.target - whole.estimates).mean()
-    target, weight = (
-        on_grid((sales.target - stage.estimates) / size).astype(np.float32),
-        sales.weight.astype(np.float32),
+
+    def as_inputs(values: Floats) -> Singles:
+        blocks = np.array_split(values, values.shape[1] // _ROWS_AT_ONCE + 1, axis=1)
+        return np.vstack([singles(with_ramps(projection @ (block - middle), ramped).T) for block in blocks])
+
+    examples = Examples(
+        as_inputs(stage.values), singles((sales.target - stage.estimates) / size), singles(sales.weight)
     )
+    if settings.directions:
+        examples = examples._replace(
+            signs=np.r_[signs, np.resize(signs[:ramped], examples.inputs.shape[1] - len(signs))]
+        )
+    if leanings := {slot: sign for slot, sign in stage.additive.directions.items() if slot not in settings.directions}:
+        before, after = _steps_up(stage, leanings, settings.seed)
+        rises = Rises(
+            np.array([as_inputs(before), as_inputs(after)]),
+            singles(_MOST_TAKEN_BACK * stage.shares @ (after - before) / size),
+        )
+        examples = examples._replace(rises=rises)
     folds = _typical_folds(whole, settings.seed)
     members = int(np.clip(np.ceil(_ROWS_WORTH_HOLDING_OUT * _FOLDS / len(sales)), _FEWEST_MEMBERS, _MOST_MEMBERS))
 
@@ -50,16 +65,8 @@ def with_network(settings: Settings, stage: FirstStage) -> Stages:
     plan = Plan(_UNITS, round(_STEPS * many**0.7), _DECAY / many**0.5)
 
     def member(fold: int) -> tuple[list[Singles], list[Singles], Singles]:
-        matrices, offsets = train(
-            inputs,
-            target,
-            weight,
-            np.flatnonzero(folds != fold),
-            signs,
-            plan,
-            settings.seed + fold,
-        )
-        return matrices, offsets, layers(matrices, offsets, inputs[folds == fold])[-1][:, 0]
+        matrices, offsets = train(examples, np.flatnonzero(folds != fold), plan, settings.seed + fold)
+        return matrices, offsets, layers(matrices, offsets, examples.inputs[folds == fold])[-1][:, 0]
 
     matrices, offsets, outputs = zip(*in_order(member, range(members)), strict=True)
     hidden = Layers.of(matrices, offsets, ramped)
@@ -72,6 +79,22 @@ def with_network(settings: Settings, stage: FirstStage) -> Stages:
     weights, stage = last.ravel() * size / members, replace(stage, intercept=stage.intercept + constants.mean() * size)
     estimates = stage.estimates + term.total(weights)(term.points(stage.values))
     return Stages(stage, stage.predictor(term, weights), estimates, held_out_rows=held, held_out=held_out)
+
+
+def _steps_up(stage: FirstStage, leanings: dict[int, int], seed: int) -> tuple[Floats, Floats]:
+    """Some houses' traits, before and after one of these numbers moves a knot or two the way that adds value."""
+    random, curves = np.random.default_rng(seed), stage.traits.curves
+    rows = random.integers(len(stage.sales), size=_STEPS_UP)
+    houses = stage.sales.inputs.take(rows)
+    before, own = stage.values[:, rows], slice(stage.traits.layout.neighbours.start)
+    after = before.copy()
+    after[own] -= stage.traits.of_house(houses)[own]
+    for index, (slot, sign) in enumerate(leanings.items()):
+        knots, values = curves.knots[curves.slots.index(slot)], houses.numbers[slot, index :: len(leanings)]
+        positions = np.interp(values, knots, np.arange(len(knots))) + sign * random.uniform(0.5, 2, len(values))
+        values[:] = np.interp(positions, np.arange(len(knots)), knots)
+    after[own] += stage.traits.of_house(houses)[own]
+    return before, after
 
 
 def _typical_folds(stage: FirstStage, seed: int) -> Integers:

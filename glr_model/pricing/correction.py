@@ -1,0 +1,46 @@
+"""How far the estimate for a partly known house should move from its draft, and how widely the truth spreads.
+
+Both are in standard deviations of what is unknown, so they vanish as a house becomes wholly known.
+"""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from ..frozen import Array, Axes, Floats, Frozen
+from ..terms.network import Layers
+from .patterns import Pattern
+
+_LEAST_SPREAD = 0.2
+# Where the columns in the standardised draft bend.
+_BENDS = np.array([[-1.0], [0.0], [1.0]])
+
+
+class Draft(NamedTuple):
+    fitted: Floats
+    points: Floats  # the interactions' inputs
+    alike: Floats  # the averages of the neighbours that are like the house in what is known
+    pattern: Pattern
+
+
+class Correction(Frozen):
+    middle: float  # of the estimates
+    deviation: float
+    flagged: Array  # the features of which the network is told whether they are unknown
+    layers: Layers | None  # where the sales are enough for a network
+    weights: Annotated[Array, Axes("2 columns")]  # of the shift and of the spread
+
+    def __call__(self, draft: Draft) -> tuple[Floats, Floats]:
+        shift, spread = self.weights @ self.columns(self.inputs(draft))
+        return shift, np.maximum(spread, _LEAST_SPREAD)
+
+    def inputs(self, draft: Draft) -> Floats:
+        """The draft, standardised, comes last."""
+        pattern, count = draft.pattern, len(draft.fitted)
+        shared = np.append(pattern.unknown[self.flagged] * 0.7, np.sqrt(pattern.deviation / self.deviation) * 3 - 1.5)
+        estimates = np.minimum(np.maximum((draft.fitted - self.middle) / self.deviation, -3), 3)
+        return np.concatenate([draft.points, draft.alike, shared[:, None].repeat(count, axis=1), estimates[None]])
+
+    def columns(self, inputs: Floats) -> Floats:
+        plain = [np.ones((1, inputs.shape[1])), inputs[-1:], np.abs(inputs[-1] - _BENDS)]
+        return np.concatenate([*plain, self.layers(inputs)] if self.layers else plain)

@@ -1,0 +1,62 @@
+"""What follows, for jointly normal traits, from which of a house's features are unknown."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+
+
+class Anchor(Frozen):
+    slot: int | None  # of its category. The last anchor has none, and one level for every house
+    means: Annotated[Array, Axes("levels traits")]
+    covariance: Annotated[Array, Axes("traits traits")]  # about those means
+    # For contradictions: each level's mean of the checked traits, and 1 / how widely it spreads in them.
+    checks: Annotated[Array, Axes("2 checked levels")]
+    limits: Annotated[Array, Axes("checked")]  # how many standard deviations off a true value may be
+
+
+class Pattern(NamedTuple):
+    unknown: Mask  # (features,)
+    hidden: Mask  # (traits,)
+    anchor: Anchor
+    gain: Floats  # (traits, traits): completed = mean + gain · (traits − mean)
+    deviation: float  # by which the estimate would move, were the unknown features learned
+    usefulness: Floats  # (features,) the variance that learning each would remove
+    tests: Floats  # (checked, checked): how far each known trait is from what the others suggest, over its limit
+
+    @classmethod
+    def of(cls, unknown: Mask, needs: Mask, anchor: Anchor, slopes: Floats, checked: Integers) -> "Pattern":
+        """`needs` is (traits, features), and `slopes` give the estimate as a linear function of the traits."""
+        hidden, covariance = needs @ unknown, anchor.covariance
+        known, gain, deviation, usefulness = ~hidden, np.diag(~hidden * 1.0), 0.0, np.zeros(len(unknown))
+        if hidden.any():
+            across = covariance[known][:, hidden]
+            regression = np.linalg.solve(covariance[known][:, known], across).T
+            gain[np.ix_(hidden, known)] = regression
+            left = covariance[hidden][:, hidden] - regression @ across
+            with_estimate = left @ slopes[hidden]
+            deviation = np.sqrt(max(with_estimate @ slopes[hidden], 1e-300))
+            # A feature gets the credit for the best trait that needs it alone, or it and the other coordinate.
+            removed = np.square(with_estimate / np.sqrt(left.diagonal())) * (needs[hidden].sum(axis=1) <= 2)
+            usefulness = (needs[hidden] * removed[:, None]).max(axis=0)
+        tests, tested = np.zeros((len(checked), len(checked))), known[checked]
+        rows = checked[tested]
+        tests[np.ix_(tested, tested)] = strain_tests(covariance[rows][:, rows]) / anchor.limits[tested, None]
+        return cls(unknown, hidden, anchor, gain, deviation, usefulness, tests)
+
+
+def strain_tests(covariance: Floats) -> Floats:
+    """Row j gives how many standard deviations trait j lies from its mean given all the others."""
+    precision = np.linalg.inv(covariance)
+    return precision / np.sqrt(precision.diagonal())[:, None]
+
+
+def alike_columns(mask: Mask) -> list[tuple[bytes, Integers | slice]]:
+    """Each different column, and where it occurs."""
+    if mask.shape[1] == 1 or (mask == mask[:, :1]).all():
+        return [(mask[:, 0].tobytes(), slice(None))] if mask.shape[1] else []
+    keys = np.ascontiguousarray(mask.T).view(f"V{len(mask)}")[:, 0]
+    found, which = np.unique(keys, return_inverse=True)
+    rows = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
+    return [*zip(found.tolist(), rows, strict=True)]
