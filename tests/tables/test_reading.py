@@ -66,6 +66,20 @@ def test_exports_in_other_encodings(encoding, header, towns):
     assert content.encode(encoding).decode(table.read["encoding"]) == content
 
 
+@pytest.mark.parametrize(
+    ("encoding", "town"),
+    [
+        *(("cp1252", town) for town in ("Zürich", "Köln", "Nîmes", "Logroño", "Guimarães", "Bodø", "Forlì", "ÉVRY")),
+        *(("cp1251", "Новосибирск"), ("cp932", "さいたま市"), ("utf-8", "Zürich"), ("utf-16", "Ayr 😊")),
+    ],
+)
+@pytest.mark.parametrize(("plain", "foreign"), [(2, 1), (10, 10), (20_000, 1)])
+def test_one_word_beyond_ascii_is_read_as_written(encoding, town, plain, foreign):
+    towns = ["Bern"] * plain + [town] * foreign
+    content = "\n".join(["town,sqft,price", *(f"{name},{50 + row},{9000 + row}" for row, name in enumerate(towns))])
+    assert cells_of(read(Upload(content.encode(encoding))))["town"] == towns
+
+
 def test_the_encoding_may_be_named():
     data = Upload("town,price\nŁódź,1\n".encode("iso-8859-2"))
     assert cells_of(read(data, encoding="latin2"))["town"] == ["Łódź"]

@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections.abc import Sequence
+from itertools import islice
 from pathlib import Path
 from typing import IO
 
@@ -23,6 +24,9 @@ _JSON = re.compile(rb'(?:(?://|/\*|```).*\n){0,20}\s*(?:\[\s*[\[{\]]|\{\s*["}])'
 _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0,400}\x00){4}", re.IGNORECASE)
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs")
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\t\n\r,;]*")
+# chardet has no priors but the text that it is shown. This much English settles a near tie for Western Europe.
+_PRIOR = b"the price of the house in the town where it was sold"
 _NO_OPTIONS = FileOptions.model_construct()
 _FORMATS = "Give CSV, TSV, a workbook (.xlsx, .xls or .ods), Parquet, Arrow, JSON or JSON Lines."
 
@@ -103,14 +107,26 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
     """With the encoding that it was in."""
     import chardet
 
-    found = given or chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
+    found = given or chardet.detect(_telling(data), include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise InvalidTable(f"The file is not a table. {_FORMATS}")
-    if (encoding := codecs.lookup(found).name) == "ascii" and not given:
-        return data, "utf-8"
+    encoding = codecs.lookup(found).name
+    if encoding == "ascii" and not given:
+        encoding = "utf-8"
+        if data.isascii():
+            return data, encoding
     try:
         return data.decode(encoding).lstrip("\ufeff").encode(), encoding
     except UnicodeError:
         raise InvalidTable(
             f"The file is not text in {encoding}. Name its encoding with the option 'encoding'."
         ) from None
+
+
+def _telling(data: bytes) -> bytes:
+    """What chardet is shown. It is made for prose: figures, and one town many times over, lead it astray."""
+    # Text with NULs may be UTF-16, which cannot be cut at single bytes.
+    if data.isascii() or b"\0" in data[:BLOCK]:
+        return data
+    words = (data[max(found.start() - 1, 0) : found.end()] for found in _BEYOND_ASCII.finditer(data))
+    return b" ".join([*dict.fromkeys(islice(words, 2000)), _PRIOR])
