@@ -3,16 +3,17 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..frozen import Floats, Integers, Mask
 from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order
 from ..results import MOST_ROWS_LISTED, Excluded, Ignored, Notice
 from .features import Schema
 from .files.table import Column, Table
-from .statistics import fingerprint
+from .statistics import fingerprint, first_positions
 from .values.cells import BLANKS
 
 # Codes that are not levels. Being negative, they index the two spare entries at the end of a lookup table.
@@ -34,9 +35,13 @@ class Inputs:
         return self.numbers.shape[1]
 
     def take(self, rows: Rows) -> "Inputs":
-        return Inputs(
-            self.numbers[:, rows], self.codes[:, rows], None if self.earlier is None else self.earlier[:, rows]
-        )
+        earlier = None if self.earlier is None else _columns(self.earlier, rows)
+        return Inputs(_columns(self.numbers, rows), _columns(self.codes, rows), earlier)
+
+
+def _columns(array: NDArray[Any], rows: Rows) -> NDArray[Any]:
+    """`take` is quicker than indexing, and keeps each feature's values together."""
+    return array[:, rows] if isinstance(rows, slice) or rows.dtype == bool else array.take(rows, axis=1)
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class Sales:
             bits = count.bit_length()
             return np.sort(fingerprints >> bits << bits | np.arange(count)) & (1 << bits) - 1
         # Unlike a hash, this is the same in any units, any order of the columns and any coding of the levels.
-        score = np.pi * _scaled(self.target) + sum(map(_scaled, self.inputs.numbers))
+        score = np.pi * _scaled(self.target) + _scaled(self.inputs.numbers).sum(axis=0)
         order = np.argsort(score)
         return order if np.diff(score[order]).all() else np.lexsort((fingerprints, score))
 
@@ -85,18 +90,20 @@ class Sales:
             ordered = self.fingerprints[self.order]
             unit[self.order] = np.cumsum(np.diff(ordered, prepend=ordered[:1]) != 0)
         else:
-            _, first, inverse = np.unique(self.group[self.order], return_index=True, return_inverse=True)
-            unit[self.order] = np.argsort(np.argsort(first))[inverse]
+            groups = self.group[self.order]
+            found, numbers = groups[np.sort(first_positions(groups))], np.empty(groups.max() + 1, dtype=np.intp)
+            numbers[found] = np.arange(len(found))
+            unit[self.order] = numbers[groups]
         return unit
 
     def first_of_each_unit(self, rows: Rows = slice(None)) -> Integers:
         """Positions among `rows`, by unit. A unit's sales are not independent evidence, so one stands for them all."""
         unit = self.unit[rows]
         if self.group is None:
-            return np.unique(unit, return_index=True)[1]
+            return first_positions(unit)
         # Shuffled, or it would be the cheapest.
         shuffled = np.argsort(fingerprint([np.argsort(self.order)[rows]]))
-        return shuffled[np.unique(unit[shuffled], return_index=True)[1]]
+        return shuffled[first_positions(unit[shuffled])]
 
     def folds(self, count: int, seed: int) -> Integers:
         """Each sale's fold, of `count` near-equal random ones that never split a unit."""
@@ -126,12 +133,12 @@ class Sales:
 
 
 def _scaled(values: Floats) -> Floats:
-    """From 0 to 1, and −1 where unknown."""
-    low, high = (
-        np.fmin.reduce(values, initial=np.inf),
-        np.fmax.reduce(values, initial=-np.inf),
-    )
-    return np.fmax((values - low) / (high - low or 1.0), -1.0)
+    """Each row from 0 to 1, and −1 where unknown."""
+    low = np.fmin.reduce(values, axis=-1, keepdims=True, initial=np.inf)
+    span = np.fmax.reduce(values, axis=-1, keepdims=True, initial=-np.inf) - low
+    scaled = values - low
+    scaled /= np.where(span, span, 1.0)
+    return np.fmax(scaled, -1.0, out=scaled)
 
 
 class SetAside(NamedTuple):

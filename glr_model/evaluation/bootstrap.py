@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..data.sales import Rows
+from ..data.statistics import median
 from ..frozen import Floats
 from .results import Interval
 
@@ -24,7 +25,7 @@ class Bootstrap:
         """`size` is the number of replicates, and the most bundles."""
         self._seed, self._size = seed, size
 
-    def averages(self, columns: list[Floats]) -> Floats:
+    def averages(self, columns: Floats | list[Floats]) -> Floats:
         """Each column's average in each replicate: shape (columns, replicates). The weights are the same for all."""
         count = len(columns[0])
         sums = [np.ones(count), *columns]
@@ -50,7 +51,7 @@ def quantile(values: Floats, share: float | Floats) -> Any:
 
 def above_median(values: Floats, among: Rows = slice(None)) -> Floats:
     """The column whose averages `medians` takes, for the median of `values[among]`."""
-    column, signs = np.zeros(len(values)), np.sign(values[among] - quantile(values[among], 0.5))
+    column, signs = np.zeros(len(values)), np.sign(values[among] - median(values[among]))
     column[among] = (signs - signs.mean()) / 2 * len(values) / len(signs)
     return column
 

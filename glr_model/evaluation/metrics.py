@@ -46,7 +46,7 @@ class Losses(NamedTuple):
 
 def losses(prices: Floats, estimates: Floats, covered: Mask | None) -> Losses:
     miss, size, centred = np.abs(estimates - prices), np.abs(prices), prices - prices[0]
-    undefined = np.full(len(prices), np.nan)
+    undefined = np.broadcast_to(np.nan, len(prices))
     logs = np.log(estimates / prices) if prices.min() > 0 else undefined
     held = undefined if covered is None else covered
     return Losses(miss, miss**2, miss / size, miss <= 0.1 * size, logs**2, held, centred, centred**2)

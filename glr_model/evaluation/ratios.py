@@ -11,6 +11,7 @@ from typing import Any, cast
 
 import numpy as np
 
+from ..data.statistics import median
 from ..frozen import Floats, Integers
 from .bootstrap import ROUGH, Bootstrap, above_median, interval, medians, quantile
 from .metrics import defined
@@ -39,7 +40,7 @@ def ratio_study(prices: Floats, estimates: Floats, bootstrap: Bootstrap = ROUGH)
 def _figures(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> dict[str, Any]:
     """Of sales in order of price. Each figure is a function of averages, and those are what gets resampled."""
     count, ratios = len(prices), estimates / prices
-    middle = quantile(ratios, 0.5)
+    middle = median(ratios)
     worth, away = (estimates / middle + prices) / 2, ratios - middle
     doublings = np.log2(worth)
     doublings -= doublings.mean() if np.ptp(doublings) > 1e-12 else np.nan
@@ -59,14 +60,14 @@ def _figures(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> dict[st
         "dearest above": above_median(ratios, dearest),
     }
     # The sample's own averages come first, and then the replicates'.
-    own = np.array([[column.sum() / count] for column in columns.values()])
-    mean = dict(zip(columns, np.hstack([own, bootstrap.averages(list(columns.values()))]), strict=True))
-    median = medians(ratios, mean["above"])
-    scale = np.where(median > 0, median, np.nan)
+    stacked = np.array([*columns.values()])
+    mean = dict(zip(columns, np.column_stack([stacked.mean(axis=1), bootstrap.averages(stacked)]), strict=True))
+    centre = medians(ratios, mean["above"])
+    scale = np.where(centre > 0, centre, np.nan)
     slope = (mean["product"] - mean["doublings"] * mean["away"]) / (mean["doublings²"] - mean["doublings"] ** 2)
     gap = medians(ratios[dearest], mean["dearest above"]) - medians(ratios[cheapest], mean["cheapest above"])
     figures = {
-        "median_ratio": median,
+        "median_ratio": centre,
         "cod": 100 * mean["distance"] / scale,
         "prd": (middle + mean["away"]) * mean["price"] / mean["estimate"],
         "prb": slope / scale,
@@ -80,8 +81,8 @@ def _figures(prices: Floats, estimates: Floats, bootstrap: Bootstrap) -> dict[st
 def _ends(worth: Floats) -> tuple[Integers, Integers]:
     count = len(worth)
     parts = min(count, 2 if count <= 50 else 4 if count <= 500 else 10)
-    groups = np.array_split(np.argsort(worth), parts)
-    return groups[0], groups[-1]
+    order = np.argsort(worth)
+    return order[: -(-count // parts)], order[-(count // parts) :]
 
 
 def _covariance_with_rank(values: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..data.sales import Sales, Training
+from ..data.statistics import first_positions
 from ..frozen import Floats, Mask
 from ..options import AutoMap
 from ..pricing.estimator import LARGEST_LOG, Estimator
@@ -41,11 +42,12 @@ def calibrate(fit: Fit, training: Training) -> Estimator:
 def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
     """Whether each held-out price is in a range that was calibrated without it: on the other half of the units."""
     rows, estimates = fit.held_out_rows, fit.held_out
-    _, first, unit = np.unique(sales.unit[rows], return_index=True, return_inverse=True)
+    unit = sales.unit[rows]
+    first, is_odd = first_positions(unit), np.cumsum(np.bincount(unit) > 0)[unit] % 2 == 0
     errors, covered = _errors(fit, sales), np.empty(len(rows), dtype=bool)
     for half in (0, 1):
-        others, tested = first[1 - half :: 2], unit % 2 == half
-        ranges = Ranges.calibrate(estimates[others], errors[others])
+        others, tested = first[1 - half :: 2], is_odd == half
+        ranges = Ranges.calibrate(estimates[others], errors[others], with_cores=False)
         if (score := ranges.score(level)) is None:
             return None
         covered[tested] = np.abs(errors[tested]) <= score * ranges.usual_spread(estimates[tested])

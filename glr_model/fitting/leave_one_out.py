@@ -25,7 +25,7 @@ def leave_one_out(solution: Solution, sales: Sales, seed: int) -> tuple[Integers
     # A wide design tests a share small enough for a single refit.
     most = max(len(sales) // (FOLDS + 1), 2000) if design.n_factorised > _WIDE else _MOST_ROWS
     rows = sales.sample(min(most, _MOST_ROWS), seed)
-    by_unit = rows[np.argsort(sales.unit[rows], kind="stable")]
+    by_unit = rows[np.argsort(sales.unit[rows])]
     sizes, estimates = np.bincount(sales.unit)[sales.unit[by_unit]], np.full(len(sales), np.nan)
     for size in np.flatnonzero(np.bincount(sizes)[: _LARGEST_UNIT + 1]).tolist():
         units = by_unit[sizes == size].reshape(-1, size)
@@ -62,7 +62,10 @@ def _by_leverage(solution: Solution, sales: Sales, size: int) -> Floats:
         slack -= weight.sum(axis=0) / summary.total
     blank = (sales.inputs.codes < 0).any(axis=0).reshape(size, -1)
     sound = (slack > levels.least_slack) & ((group == group[0]) & ~blank).all(axis=0)
-    errors = np.linalg.solve(np.eye(size) - (hat * sound).transpose(2, 0, 1), residuals.T[..., None])[..., 0].T
+    if size == 1:
+        errors = residuals / (1 - hat[0] * sound)
+    else:
+        errors = np.linalg.solve(np.eye(size) - (hat * sound).transpose(2, 0, 1), residuals.T[..., None])[..., 0].T
     return np.where(sound, target - errors, np.nan)
 
 

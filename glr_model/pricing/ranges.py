@@ -6,11 +6,13 @@ quantile of the held-out |error| / σ that the level asks for.
 
 import math
 from functools import cached_property
+from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
 
 from ..data.sales import Inputs
+from ..data.statistics import median
 from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..terms.bumps import Bumps
 from ..terms.location import Location, Plane
@@ -72,25 +74,25 @@ class Ranges(Frozen):
     remoteness: Remoteness | None = None
 
     @classmethod
-    def calibrate(cls, estimates: Floats, errors: Floats) -> "Ranges":
+    def calibrate(cls, estimates: Floats, errors: Floats, *, with_cores: bool = True) -> "Ranges":
         """From held-out estimates and their errors, one per unit, on the fitted scale."""
-        order = np.argsort(estimates, kind="stable")
-        sizes = np.abs(errors[order])
+        order = np.argsort(estimates)
+        estimates, sizes = estimates[order], np.abs(errors[order])
         # A bin has enough errors that a row's own barely moves its σ, which would flatter its score.
-        bins = np.linspace(0, len(order), min(max(len(order) // 150, 1), 10) + 1).astype(int)
+        count = min(max(len(order) // 150, 1), 10)
+        bins = np.arange(count + 1) * len(order) // count
         if (outer := bins[1]) >= 400:
             # Errors change fastest among the cheapest and the dearest houses.
             ends = np.array([outer // 5, outer // 2])
             bins = np.sort(np.r_[bins, ends, len(order) - ends])
-        counts = np.maximum(np.diff(bins), 1)
+        counts = np.maximum(bins[1:] - bins[:-1], 1)
         # One wild miss must not widen the ranges of its whole bin, at the cost of the others'.
         large = np.partition(sizes, rank := len(sizes) * 19 // 20)[rank] if len(sizes) else 0.0
-        totals = np.append(0.0, np.cumsum(np.minimum(sizes, 10 * large or np.inf)))
-        spreads = np.diff(totals[bins]) / counts
+        spreads = np.add.reduceat(np.append(np.minimum(sizes, 10 * large or np.inf), 0.0), bins[:-1]) / counts
         spreads = np.maximum(spreads, spreads.max() * 1e-3 or 1e-300)
-        centres = np.append(estimates[order], 0.0)[(bins[:-1] + bins[1:]) // 2]
-        scores = sizes / np.interp(estimates[order], centres, spreads)
-        cores, scores = _cores(scores, bins), np.sort(scores)
+        centres = np.append(estimates, 0.0)[(bins[:-1] + bins[1:]) // 2]
+        scores = sizes / np.interp(estimates, centres, spreads)
+        cores, scores = _cores(scores, bins) if with_cores else np.ones(len(counts)), np.sort(scores)
         ranks = np.linspace(1, len(scores), min(len(scores), MOST_SCORES_KEPT)).round().astype(int)
         return cls(estimates=centres, spreads=spreads, cores=cores, scores=scores[ranks - 1], ranks=ranks)
 
@@ -111,7 +113,7 @@ class Ranges(Frozen):
 
 def _cores(scores: Floats, bins: Integers) -> Floats:
     """Each bin's median score over that of all, believed as far as the bin is large."""
-    if len(bins) < 3 or not (usual := np.median(scores)):
+    if len(bins) < 3 or not (usual := median(scores)):
         return np.ones(len(bins) - 1)
-    medians, counts = np.array([np.median(each) for each in np.split(scores, bins[1:-1])]), np.diff(bins)
+    medians, counts = np.array([median(scores[start:end]) for start, end in pairwise(bins)]), np.diff(bins)
     return np.maximum(medians / usual, 0.1) ** (counts / (counts + 500))

@@ -1,6 +1,7 @@
 """What a feature is about, where its type or its name says so. Reasons and comparables both ask."""
 
 import re
+from functools import lru_cache
 
 from ..data.features import Feature, Schema
 from ..data.inference.names import words
@@ -26,7 +27,11 @@ def topic(feature: Feature, schema: Schema) -> str | None:
         return MARKET
     if feature.type in ("zip", "latitude", "longitude", "x", "y"):
         return PLACE
-    name = " ".join(words(feature.name))
-    if feature.is_categorical and name in ("area", "sub area", "area code"):
+    return _by_name(" ".join(words(feature.name)), feature.is_categorical)
+
+
+@lru_cache(maxsize=4096)
+def _by_name(name: str, is_categorical: bool) -> str | None:
+    if is_categorical and name in ("area", "sub area", "area code"):
         return PLACE
     return next((title for title, pattern in _PATTERNS.items() if re.search(pattern, name)), None)

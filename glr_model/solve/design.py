@@ -127,8 +127,8 @@ class Design:
             block[start : start + term.width] = term.columns(sales.inputs)
             start += term.width
         block[start:-1] = 0
-        for span, level in zip(self.indicators.values(), self.levels(sales.inputs, [*self.indicators]), strict=True):
-            block[span.start + level, np.arange(len(sales))] = 1
+        for slot, span in self.indicators.items():
+            block[span.start + self.levels(sales.inputs, [slot])[0], np.arange(len(sales))] = 1
         block[-1] = sales.target
         return block
 

@@ -66,7 +66,7 @@ def _multiply_out(term: Polynomial, values: Floats, extra_digits: Floats) -> csr
 def _moves(solution: Solution, changes: Floats, conversion: csr_array | None) -> Floats:
     """How each shown weight (a column) moves with each of these changes to b (a row)."""
     design = replace(solution.design, intercept=True)
-    effects = solution.levels.effects(np.pad(-changes, ((0, 0), (0, 1))))
+    effects = solution.levels.effects(np.hstack([-changes, np.zeros((len(changes), 1))]))
     moves = Weights.of(design, solution.summary, changes, effects).in_order()
     if conversion is not None:
         converted = moves[:, : conversion.shape[0]]
@@ -92,7 +92,8 @@ def _unseen(solution: Solution, changes: Floats) -> Floats:
 
 def _level_variances(solution: Solution) -> Floats:
     """Each shown weight's variance, over σ², that comes from the eliminated levels and not from b."""
-    return Weights(solution.design, np.pad(solution.levels.variances, (solution.design.width, 0))[None]).in_order()[0]
+    variances = np.append(np.zeros(solution.design.width), solution.levels.variances)
+    return Weights(solution.design, variances[None]).in_order()[0]
 
 
 def _error_variance(solution: Solution) -> float:

@@ -48,7 +48,7 @@ def placeholders(schema: Schema, sales: Sales) -> dict[str, Floats]:
             if feature.low <= -_NINES[0]:
                 fillers += [-nine for nine in _nines(-values, -feature.low)]
             is_a_count = feature.low == 0 and (values == 1).any()
-            if feature.low <= 0 < feature.high and not is_a_count:
+            if feature.low in (0, -1, -9, *fillers) and feature.high > 0 and not is_a_count:
                 fillers += _fillers_below(slot, sales, fillers, may_lack=names.is_an_extra(feature.name))
             if fillers:
                 found[feature.name] = np.array(sorted(fillers))
@@ -105,7 +105,7 @@ def _misplaced(pair: list[Feature], places: Floats) -> Mask:
             slipped |= near(factor * points) & near(points)[::-1] & ~near(points, 5)
         lost = ~near(points, 30)
         alone = lost.any(axis=0).sum() <= max(1, places.shape[1] // 1000)
-        wrong[:, rows] |= outside[:, rows] & (slipped | (lost & alone))
+        wrong[:, rows] |= outside[:, rows] & (slipped | (lost & alone)) | ~points.any(axis=0)
     return wrong
 
 

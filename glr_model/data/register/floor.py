@@ -20,7 +20,7 @@ def price_floor(target: Feature, prices: Floats) -> float | None:
     # Most rows may be token amounts, so those are set aside before the median is taken. The yardstick is never
     # the dearest sale, which may be a slip.
     market = positive[positive.searchsorted(positive[int(0.9 * (len(positive) - 1))] / 1000, "right") :]
-    median = np.median(market)
+    median = (market[(len(market) - 1) // 2] + market[len(market) // 2]) / 2
     floor = float(f"{median / 100:.2g}")
     if np.mean(prices <= -floor) > 0.01:
         return None

@@ -12,11 +12,12 @@ from .rough import Yardstick
 
 def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick: Yardstick) -> tuple[float, ...]:
     """Prices that many ordinary houses have on many days, and that are far from their worth."""
-    ordered = np.sort(sales.target[trusted])
-    prices, counts = np.unique(ordered, return_counts=True)
-    unusual = np.abs(np.log(prices / ordered[len(ordered) // 2])) > 0.5
+    believed = sales.target[trusted]
+    prices, counts = np.unique(believed, return_counts=True)
+    middle = prices[counts.cumsum().searchsorted(len(believed) // 2, "right")]
     # Round prices pile up too, but so do the round prices near them.
-    tall = np.flatnonzero(unusual & (counts >= max(3, len(ordered) / 5000)))
+    tall = np.flatnonzero(counts >= max(3, len(believed) / 5000))
+    tall = tall[np.abs(np.log(prices[tall] / middle)) > 0.5]
     starts, ends = prices.searchsorted([0.7 * prices[tall], 1.4 * prices[tall]]).tolist()
     piles = [
         float(prices[at])
@@ -29,8 +30,8 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
     rows = np.flatnonzero(piled)
     # Where every price is round, most rows are in some pile.
     others = trusted & ~piled
-    errors = yardstick(rows, others if 2 * others.sum() > len(ordered) else trusted)
-    low, high = np.log(np.quantile(sales.target[others] if others.any() else ordered, [0.15, 0.85]))
+    errors = yardstick(rows, others if 2 * others.sum() > len(believed) else trusted)
+    low, high = np.log(np.quantile(sales.target[others] if others.any() else believed, [0.15, 0.85]))
     found = []
     for price in piles:
         own = sales.target[rows] == price
