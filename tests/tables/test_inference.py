@@ -1,6 +1,9 @@
 import numpy as np
+import polars as pl
 import pytest
 
+import glr_model
+from glr_model.data.files.reading import read_table
 from glr_model.errors import InvalidOption, InvalidTable
 from tests.support import made_up_sales
 from tests.tables.helpers import numbers_of, prepared, reasons_of, text, types_of
@@ -120,6 +123,49 @@ def test_coordinates_by_name_and_range(columns, kinds):
 )
 def test_the_sale_date(names, expected):
     assert prepared(dict.fromkeys(names, SALES["date"]) | {"price": SALES["price"]}).schema.sale_date == expected
+
+
+@pytest.mark.parametrize(
+    ("target", "sale", "other"),
+    [
+        ("price", "date", "last_sold_date"),
+        ("price", "date", "original_purchase_date"),
+        ("price", "Datum", "letzter Verkauf"),
+        ("price", "sale_date", "sale_listing_date"),
+        ("last_sold_price", "last_sold_date", "date"),
+    ],
+)
+def test_the_date_of_another_sale_is_not_that_of_this_one(target, sale, other):
+    days = np.datetime64("2023-01-01") + np.arange(40) * 7
+    table = {target: np.arange(40) * 37 % 41 + 200, other: days - 900, sale: days}
+    assert prepared(table, target).schema.sale_date == sale
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [f"2023-05-{1 + row % 28:02}" if row % 5 < 3 else f"see note {row % 7}" for row in range(1000)],
+        [str(row) if row % 10 < 3 else "ask" for row in range(1000)],
+        [202301 + row % 12 if row % 20 else 7 for row in range(1000)],
+    ],
+)
+@pytest.mark.parametrize("frame", [dict, pl.DataFrame])
+def test_a_borderline_column_has_one_type_in_any_order(cells, frame):
+    def type_after_shuffling(seed):
+        order = np.random.default_rng(seed).permutation(1000).tolist()
+        return types_of(prepared(frame({"price": order, "x": [cells[row] for row in order]})))["x"]
+
+    assert len(set(map(type_after_shuffling, range(8)))) == 1
+
+
+@pytest.mark.parametrize(("name", "cell"), [("town", ["Ayr", "Oban"]), ("town", float("inf")), ("zip", True)])
+def test_a_category_cell_that_was_unknown_in_training_is_so_when_scored(name, cell):
+    table = {"price": [200 + 7 * row for row in range(30)], "sqft": [900 + row**2 for row in range(30)]}
+    table[name] = [cell, *["10001", "10002"] * 14, "10001"]
+    model = glr_model.fit(table, target="price", feature_map="linear", types={name: name.replace("town", "category")})
+    assert [(w["code"], w["rows"]) for w in model.card["warnings"]] == [("unreadable_values", [0])]
+    scored = model.predict(read_table(table))
+    assert scored.value[0] == model.predict([{"sqft": 900, name: None}]).value[0]
 
 
 def test_stray_words_are_unknown_and_counted():

@@ -163,6 +163,18 @@ def spread(length: int, size: int) -> Integers:
     return np.unique((np.arange(size) * 0.6180339887498949 % 1 * length).astype(np.intp))
 
 
+def fair_sample(column: Column, size: int) -> list[Any]:
+    """Unlike `sample`, this is the same in any order of the rows. It costs a sort."""
+    places = spread(len(column), size)
+    if isinstance(column, Text):
+        return column.cells.gather(np.argsort(column.cells.hash().to_numpy())[places]).to_list()
+    if isinstance(column, Values):
+        values = column.distinct.values
+        order = sorted(range(len(values)), key=lambda code: repr(values[code]))
+        return [values[order[at]] for at in column.distinct.counts[order].cumsum().searchsorted(places, "right")]
+    return np.sort(column.array)[places].tolist()
+
+
 def _sliced(cells: Column, rows: slice) -> Column:
     if isinstance(cells, Values):
         used, codes = np.unique(cells.distinct.codes[rows], return_inverse=True)

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from enum import IntEnum
 from functools import lru_cache
 from itertools import takewhile
 from typing import Literal
@@ -21,7 +22,7 @@ _PROPERTY = _PARCEL | _set("parcelle property house home account acct address ad
 _DEED = _set("sale deed mutation transaction document doc instrument recording excise listing mls")
 _ID_ALONE = _PARCEL | _set("mls index idx order row rownames key ref reference serial record obs book page phone")
 _NUMBERING = _set("no nr nbr num number nummer # code")
-_NUMBERED = (_PROPERTY | _DEED) | _set("case object tax assessor unique line item entry building agent s sl sr and")
+_NUMBERED = (_PROPERTY | _DEED) | _set("object tax assessor building agent s sl sr and")
 # Capitals run together, as in MLSNUM.
 _RUN_TOGETHER = frozenset(stem + end for stem in _NUMBERED | _ID_ALONE for end in ("id", *_NUMBERING))
 _PREPOSITIONS = _set("per by in to from of at")
@@ -31,10 +32,10 @@ _CODE = _set(
     "block"
 )
 _AMOUNTS = _set("distance dist miles km population pop density income median mean avg average rate pct percent score")
-_ZIP = _set("zip zipcode postcode postal postalcode plz postleitzahl cep pincode postnummer zcta npa eircode")
-_PROSE = _set("address addr description desc remarks notes note comments comment title name owner buyer seller")
+_ZIP = _set("postcode postal postalcode plz postleitzahl cep pincode postnummer zcta npa eircode")
+_PROSE = _set("address addr description name owner buyer seller")
 _DATE = _set("date dates datum fecha dt timestamp datetime")
-_NOT_DATE = _set("update candidate validate accommodate mandate consolidate")
+_WHEN = _DATE | _set("year yr yyyy quarter month period day time")
 _MOMENT = _set("sold closed closing listed recorded created updated time month period day when data ym yearmonth epoch")
 _MOMENT_FILLER = _set("on at last sale of year unix transaction")
 _SALE = re.compile(
@@ -51,6 +52,10 @@ _DERIVED = _set("per / psf psm ppsf ppsm ppsqft ppm ratio diff difference premiu
 _PREDICTS_PRICE = re.compile(r"assess|apprais|^list|^ask|estimat|^prev|^prior")
 
 
+# How much a name is like that of the sale date, from the least.
+DateRank = IntEnum("DateRank", "NOT_A_SALE OTHER SOME_SALE JUST_A_DATE PAPERWORK THE_SALE", start=0)
+
+
 @lru_cache(maxsize=4096)
 def words(name: str) -> tuple[str, ...]:
     """Sale Price, SalePrice and sale_price_2 are all ("sale", "price")."""
@@ -61,7 +66,7 @@ def words(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=4096)
 def may_not_be_an_amount(name: str) -> bool:
     """Whether numbers under this name might be anything but plain numbers."""
-    return any(test(name) for test in (is_unnamed, is_identifier, is_code, is_zip, date_hint))
+    return any(test(name) for test in (is_unnamed, is_identifier, is_numbering, is_code, is_zip, date_hint))
 
 
 def is_unnamed(name: str) -> bool:
@@ -76,6 +81,11 @@ def is_identifier(name: str) -> bool:
     # "Parcel No" is one, but "parcel area" and "number of rooms" are not.
     numbering = [part for part in parts if part in _ID_ALONE or part in _NUMBERING]
     return bool(numbering) and all(part in numbering or part in _NUMBERED for part in parts)
+
+
+def is_numbering(name: str) -> bool:
+    """As "Objekt-Nr." is, but "Floor No" too: only the values can tell them apart."""
+    return not _NUMBERING.isdisjoint(words(name)[-1:])
 
 
 def identifies(name: str) -> Literal["property", "deed"] | None:
@@ -103,7 +113,7 @@ def earlier_sale(name: str, target: str) -> Literal["number", "date"] | None:
 
 
 def is_year_of_sale(name: str) -> bool:
-    return sale_date_rank(name) == 4 and not {"year", "yr"}.isdisjoint(words(name))
+    return sale_date_rank(name) == DateRank.THE_SALE and not {"year", "yr"}.isdisjoint(words(name))
 
 
 def is_an_extra(name: str) -> bool:
@@ -121,7 +131,7 @@ def is_code(name: str) -> bool:
     parts = tuple(takewhile(lambda part: part not in _PREPOSITIONS, words(name)))
     if not parts or (parts[-1] not in ("id", "code", "cd") and not _AMOUNTS.isdisjoint(parts)):
         return False
-    is_kind = parts[-1] in _CODE or parts[-1].endswith("code")
+    is_kind = parts[-1] in _CODE or parts[-1].endswith(("code", "phone"))
     return is_kind or parts[0] in ("id", "code") or parts[:2] == ("census", "block") or is_identifier(name)
 
 
@@ -146,22 +156,24 @@ def date_hint(name: str) -> Literal["date", "maybe"] | None:
     parts = words(name)
     if not {"days", "since", "age", "to", *_MONEY}.isdisjoint(parts):
         return None
-    if any(part in _DATE or (part.endswith(("date", "datum")) and part not in _NOT_DATE) for part in parts):
+    if any(part in _DATE or part.endswith(("date", "datum")) for part in parts):
         return "date"
     known = all(part in _MOMENT or part in _MOMENT_FILLER for part in parts)
     return "maybe" if known and not _MOMENT.isdisjoint(parts) else None
 
 
-def sale_date_rank(name: str) -> int:
-    """4 if named as the date of sale, 3 of its paperwork, 2 as just a date, 1 otherwise, 0 as what cannot be it."""
+def sale_date_rank(name: str, target: str = "") -> DateRank:
     parts = words(name)
     if any(map(_NOT_SALE.match, parts)):
-        return 0
-    if any(map(_SALE.match, parts)):
-        return 4
+        return DateRank.NOT_A_SALE
+    # Any further word may make it another sale, as "last" or "first" does, unless the target has it too.
+    further = {part for part in parts if len(part) > 2 and not _SALE.match(part)} - _WHEN - _PROPERTY - {*words(target)}
+    is_of_sale = any(map(_SALE.match, parts))
+    if is_of_sale and not further:
+        return DateRank.THE_SALE
     if not _PAPERWORK.isdisjoint(parts):
-        return 3
-    return 2 if _DATE.union(("month", "year", "quarter", "period", "time", "day")).issuperset(parts) else 1
+        return DateRank.PAPERWORK
+    return DateRank.SOME_SALE if is_of_sale else DateRank.JUST_A_DATE if _WHEN.issuperset(parts) else DateRank.OTHER
 
 
 def date_order(name: str) -> DateOrder | None:

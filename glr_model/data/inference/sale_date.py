@@ -27,9 +27,9 @@ def find_sale_date(table: Table, features: list[Feature], target: str, usable: U
     def merit(feature: Feature) -> tuple[float, ...]:
         # Houses were built over far longer than they were sold, and a sale is registered after it is made.
         is_brief = feature.usual[1] - feature.usual[0] <= 3 * shortest
-        return names.sale_date_rank(feature.name), round(filled[feature.name], 1), is_brief, -feature.median
+        return names.sale_date_rank(feature.name, target), round(filled[feature.name], 1), is_brief, -feature.median
 
     best = max(dates, key=merit)
     is_tied = sum(merit(feature) == merit(best) for feature in dates) > 1
-    is_vague = names.sale_date_rank(best.name) == 1 and (is_tied or filled[best.name] < 0.5)
+    is_vague = names.sale_date_rank(best.name) == names.DateRank.OTHER and (is_tied or filled[best.name] < 0.5)
     return None if is_vague else best.name

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...options import FeatureType
 from ..features import Feature
-from ..files.table import Column, Days, Nested, Numbers, Table
+from ..files.table import Column, Days, Nested, Numbers, Table, fair_sample
 from ..register.rows import label_numbers
 from ..values.cells import YES_NO, is_blank, level_text
 from ..values.columns import parse_numbers
@@ -25,6 +25,9 @@ _SAMPLE = 120
 _NEARLY_UNIQUE = 0.8
 _URL = re.compile(r"\s*(?:https?://|www\.)\S", re.IGNORECASE)
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+# Not a padded code, nor what might be 202405 or 20240521.
+_AMOUNT = re.compile(r"(?!0[0-9]|(?:19|20)(?:[0-9]{2}){2,3}(?:\.0)?$)-?[0-9]+(?:\.[0-9]+)?")
+_FIGURES_ALIKE = str.maketrans("123456789", "0" * 9)
 _PADDED_CODE = re.compile(r"0[0-9]{2,}")
 # Among a few counts, these are answers and not accidents.
 _ON_THE_SCALE = re.compile(r"\s*(?:studio|ground|[<>≤≥]=? ?[0-9]+|[0-9]+ ?(?:\+|or more))\s*", re.IGNORECASE)
@@ -52,11 +55,13 @@ def typed_as(table: Table, name: str, kind: FeatureType, conventions: Convention
     if kind == "category":
         return Feature(name=name, type=kind, spelling=Spelling(yes_no=_is_yes_no(column)))
     if kind == "date":
-        dotted = not isinstance(column, Days) and _mostly(_filled_sample(column), dotted_month, 0.9)
+        dotted = not isinstance(column, Days) and _mostly(_filled_sample(column, name), dotted_month, 0.9)
         spelling = Spelling(date_order=conventions.date_order(name), dotted_months=dotted)
         return Feature(name=name, type=kind, spelling=spelling)
     mark = conventions.decimal_mark(name, is_coordinate=names.axis(name) in ("latitude", "longitude"))
-    texts = (cell for cell in _filled_sample(column) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell))
+    texts = (
+        cell for cell in _filled_sample(column, name) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell)
+    )
     units = Counter(split_unit(cell)[1] for cell in texts)
     unit = next((unit for unit, _ in units.most_common() if unit), None)
     return Feature(name=name, type=kind, spelling=Spelling(decimal_mark=mark, unit=unit))
@@ -73,7 +78,7 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
         and not any(map(_is_compact_date, column.sample(8)))
     ):
         return Feature(name=name, type="number")
-    sample = _filled_sample(column)
+    sample = _filled_sample(column, name)
     if not sample:
         return EMPTY
     if 2 * sum(value is Nested.CELL for value in sample) > len(sample):
@@ -93,14 +98,33 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
     return typed_as(table, name, "category", conventions)
 
 
-def _filled_sample(column: Column) -> list[Any]:
-    cells = column.sample(_SAMPLE)
-    blank = {value for value in set(cells) if not (type(value) is str and value[-1:].isdecimal()) and is_blank(value)}
-    sample = [value for value in cells if value not in blank] if blank else cells
-    if len(sample) < _SAMPLE / 4 and len(column) > _SAMPLE:
+def _filled_sample(column: Column, name: str) -> list[Any]:
+    """The order of the rows must not settle a close call, so a glance does only where its cells are all of a kind."""
+    sample = _filled(column.sample(_SAMPLE))
+    if len(column) <= _SAMPLE:
+        return sample
+    if len(sample) < _SAMPLE / 2 or not _are_of_a_kind({str(value) for value in sample}, name):
+        sample = _filled(fair_sample(column, _SAMPLE))
+    if len(sample) < _SAMPLE / 4:
         counted = zip(column.distinct.values, column.distinct.counts, strict=True)
-        return [value for value, count in counted if count and not is_blank(value)][:_SAMPLE]
+        values = sorted((value for value, count in counted if count and not is_blank(value)), key=repr)
+        return values[:: len(values) // _SAMPLE + 1]
     return sample
+
+
+def _filled(cells: list[Any]) -> list[Any]:
+    blank = {value for value in set(cells) if not (type(value) is str and value[-1:].isdecimal()) and is_blank(value)}
+    return [value for value in cells if value not in blank] if blank else cells
+
+
+def _are_of_a_kind(texts: set[str], name: str) -> bool:
+    """All words, all of one pattern of figures, or all plain amounts."""
+    patterns = {text.translate(_FIGURES_ALIKE) for text in texts}
+    if not any("0" in pattern for pattern in patterns):
+        return True
+    if names.may_not_be_an_amount(name) and len(patterns) > 1:
+        return False
+    return all(map(_AMOUNT.fullmatch, texts)) or (len(patterns) == 1 and not _PLAIN_NUMBER.fullmatch(*patterns))
 
 
 def _mostly(sample: list[Any], holds: Any, share: float) -> bool:
@@ -125,7 +149,8 @@ def _labels_rows(table: Table, name: str, sample: list[Any]) -> Unusable | None:
         return Unusable("It holds web addresses.")
     if names.is_unnamed(name):
         return Unusable("It has no name in the header.")
-    if names.is_identifier(name) and not any(map(_has_fraction, sample)):
+    is_named = names.is_identifier(name) or (names.is_numbering(name) and len(sample) >= 20)
+    if is_named and not any(map(_has_fraction, sample)):
         distinct, filled = _variety(table, name)
         if distinct > _NEARLY_UNIQUE * filled:
             return Unusable("It is an identifier: named like one, and different in nearly every row.", is_label=True)
@@ -188,7 +213,7 @@ def _holds_dates(name: str, sample: list[Any]) -> bool:
         return hint == "date" or numeral > 150_000 or _LIKELY_SERIALS[0] < numeral < _LIKELY_SERIALS[1]
 
     if hint is None:
-        return _mostly(sample, is_date, 0.95 if _is_number(sample[0]) else 0.6)
+        return _mostly(sample, is_date, 0.95 if _is_number(sorted(sample, key=str)[len(sample) // 2]) else 0.6)
     # Exports write 0 for no date.
     dated = [value for value in sample if value not in (0, "0")]
     return bool(dated) and _mostly(dated, is_date, 0.6)
@@ -215,8 +240,8 @@ def _strays_are_few(table: Table, feature: Feature) -> bool:
     variety = len(np.unique(known))
     if share > 0.02:
         distinct = table[feature.name].distinct
-        strays = [str(distinct.values[code]) for code in distinct.codes[list(problems)[:_SAMPLE]]]
-        if variety <= 20 and len(strays) > 2 and all(map(_ON_THE_SCALE.fullmatch, strays)):
+        strays = [str(distinct.values[code]) for code in np.unique(distinct.codes[list(problems)])]
+        if variety <= 20 and len(problems) > 2 and all(map(_ON_THE_SCALE.fullmatch, strays)):
             return False
         labelled = kinds > 1 or names.is_code(feature.name)
         if labelled and all(map(_LETTERED.fullmatch, strays)) and not (known % 1).any():

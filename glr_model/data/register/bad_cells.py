@@ -9,8 +9,8 @@ from ..features import Feature, Schema
 from ..files.table import Table
 from ..inference.unknowns import impossible_values, placeholders
 from ..sales import Sales
-from ..values.cells import stray_key
-from ..values.columns import parse_numbers
+from ..values.cells import level_key, stray_key
+from ..values.columns import parse_numbers, read_distinct
 
 MOST_STRAYS_KEPT = 10_000
 # By the warning's code.
@@ -39,7 +39,12 @@ def untrue_cells(schema: Schema, sales: Sales, *, with_placeholders: bool) -> tu
 
 def stray_cells(table: Table, feature: Feature, fitted: Integers) -> tuple[Feature, list[Notice]]:
     """The same for cells that cannot be read at all. `fitted` are the rows that are warned of."""
-    problems = {} if feature.is_categorical else parse_numbers(table, feature.name, feature)[1]
+    if feature.is_categorical:
+        # Any text is a level.
+        cells = table[feature.name].distinct
+        problems = read_distinct(cells, lambda value: isinstance(value, str) or level_key(value, feature), None)[1]
+    else:
+        problems = parse_numbers(table, feature.name, feature)[1]
     if not problems:
         return feature, []
     distinct = table[feature.name].distinct

@@ -10,7 +10,7 @@ import numpy as np
 from ...frozen import Integers
 from ..features import Feature
 from ..sales import MISSING, UNSEEN
-from .cells import level_key
+from .cells import level_key, stray_key
 
 ELLIPSIS = "…"
 
@@ -28,7 +28,12 @@ class Levels:
         """A level's index, UNSEEN or MISSING. Raises ValueError for what cannot be a level."""
         if value in self._by_label:
             return self._by_label[value]
-        code = self._by_key.get(level_key(value, self._feature), UNSEEN)
+        try:
+            code = self._by_key.get(level_key(value, self._feature), UNSEEN)
+        except ValueError:
+            if stray_key(value) in self._feature.spelling.strays:
+                return MISSING
+            raise
         if code == UNSEEN and self.prefix_lengths:
             text = as_code(value, self._feature)
             return max(self.prefix(text, length) for length in self.prefix_lengths)
