@@ -124,7 +124,7 @@ def _are_of_a_kind(texts: set[str], name: str) -> bool:
         return True
     if names.may_not_be_an_amount(name) and len(patterns) > 1:
         return False
-    return all(map(_AMOUNT.fullmatch, texts)) or (len(patterns) == 1 and not _PLAIN_NUMBER.fullmatch(*patterns))
+    return all(map(_AMOUNT.fullmatch, texts)) or (len(patterns) == 1 and not _PLAIN_NUMBER.fullmatch(min(patterns)))
 
 
 def _mostly(sample: list[Any], holds: Any, share: float) -> bool:

@@ -128,7 +128,7 @@ class Links:
         others = sizes_of(self.bundles)[rows] - 1
         at_price, on_day = (_occurrences(values, values[rows]) for values in (self._sales.target, self.days))
         expected = (at_price - others - 0.5) / len(self._alone) * on_day
-        return np.log(np.minimum(np.e * expected / others, 1.0)) * others.astype(float)
+        return np.minimum(1 + np.log(expected / others), 0.0) * others.astype(float)
 
     def held_together(self, *, are_judged: bool) -> Integers | None:
         """What `Sales.group` is. Once the rows are judged, no copies or deeds of several rows are left."""
