@@ -105,16 +105,16 @@ def _drain(file: IO[bytes], limits: Limits) -> bytes:
 
 def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
     """With the encoding that it was in."""
+    # Text with NULs may be UTF-16, which cannot be cut at single bytes.
+    may_be_wide = b"\0" in data[:BLOCK]
+    if data.isascii() and not (given or may_be_wide):
+        return data, "utf-8"
     import chardet
 
-    found = given or chardet.detect(_telling(data), include_encodings=_ENCODINGS)["encoding"]
+    found = given or chardet.detect(data if may_be_wide else _telling(data), include_encodings=_ENCODINGS)["encoding"]
     if found is None:
         raise InvalidTable(f"The file is not a table. {_FORMATS}")
-    encoding = codecs.lookup(found).name
-    if encoding == "ascii" and not given:
-        encoding = "utf-8"
-        if data.isascii():
-            return data, encoding
+    encoding = "utf-8" if found == "ascii" else codecs.lookup(found).name
     try:
         return data.decode(encoding).lstrip("\ufeff").encode(), encoding
     except UnicodeError:
@@ -125,8 +125,5 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
 
 def _telling(data: bytes) -> bytes:
     """What chardet is shown. It is made for prose: figures, and one town many times over, lead it astray."""
-    # Text with NULs may be UTF-16, which cannot be cut at single bytes.
-    if data.isascii() or b"\0" in data[:BLOCK]:
-        return data
     words = (data[max(found.start() - 1, 0) : found.end()] for found in _BEYOND_ASCII.finditer(data))
     return b" ".join([*dict.fromkeys(islice(words, 2000)), _PRIOR])

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from ...data.features import Schema, name_ranks
 from ...data.sales import Inputs
@@ -57,6 +56,9 @@ def level_groupings(schema: Schema, inputs: Inputs) -> list[Grouping]:
 
 def area_groupings(points: Floats, seed: int) -> list[Grouping]:
     """`points` is (n, 2). An area is the sales nearest to one of a few that are drawn at random."""
+    # It is slow to load, and a named map never needs it.
+    from scipy.spatial import KDTree
+
     known = np.flatnonzero(~np.isnan(points).any(axis=1))
     drawn, found = points[np.random.default_rng(seed).permutation(known)], []
     for size in _SALES_IN_AN_AREA:
