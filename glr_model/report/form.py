@@ -34,14 +34,16 @@ def house_form(model: Model) -> dict[str, Any]:
     by_spread = [(schema.numeric + schema.categorical)[at] for at in np.argsort(-spreads, kind="stable")]
     ranked = [feature.name for feature in by_spread if not feature.is_identifier]
     coordinates = [schema.numeric[slot].name for slot in schema.location_slots or ()]
+    first = _first_asked(model, ranked, coordinates)
     return {
         "target": schema.target.name,
         "features": features,
-        "ranked": ranked,
-        "first": _first_asked(model, ranked, coordinates),
+        "ranked": list(dict.fromkeys(first + ranked)),
+        "first": first,
         "coordinates": coordinates or None,
         "sale_date": schema.sale_date,
         "keeps_sales": model.kept is not None,
+        "takes_new_sales": model.table is not None,
         "works_out_unknowns": model.works_out_unknowns,
         "takes_earlier_sale": len(properties) > len(features),
         "has_index": model.price_index is not None,

@@ -27,12 +27,12 @@ export function appendCard() {
   function update({ form: live, ...current }) {
     if (model && model !== current.model) outcome.clear();
     model = current.model;
-    [element.hidden, entry.hidden] = [!live, !live?.keeps_sales];
+    [element.hidden, entry.hidden] = [!live, !live?.takes_new_sales];
     show(
       about,
-      live?.keeps_sales
+      live?.takes_new_sales
         ? `They join the sales of version ${live.version} of ${model}, which are fitted again as a new version. A sale that it has already counts once.`
-        : `The live version kept no sales to add to. Fit all of them, with “${LABELS.comparables}” ticked.`,
+        : `The live version kept no table of sales to add to. Fit all of them, with “${LABELS.comparables}” ticked.`,
     );
   }
 

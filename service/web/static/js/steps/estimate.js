@@ -37,7 +37,11 @@ export function cautions({ described, row, prediction: { warnings = [] } }, focu
   const lines = warnings.filter((each) => !isOfUnknown(each)).map(({ message }) => h("p", {}, spoken(message)));
   if (unknown.length) {
     const [best] = unknown;
-    const link = button(best, () => focusOn(best), ".link");
+    const link = button(
+      described.coordinates?.includes(best) ? described.coordinates.join(" and ") : best,
+      () => focusOn(best),
+      ".link",
+    );
     const count = `${counted(unknown.length, "fact")} ${unknown.length === 1 ? "is" : "are"} unknown`;
     const advice = described.works_out_unknowns
       ? [". Giving ", link, " would narrow the range most."]

@@ -51,7 +51,7 @@ export function houseForm({ model, features, first, sale_date: saleDate, takes_e
     const placed = errors.filter(({ field }) => named(field));
     for (const each of own) each.complain("");
     for (const { field, message } of placed) {
-      named(field).complain(spoken(message));
+      named(field).complain(spoken(message).replace(/^In '[^']*', (.)/, (_, first) => first.toUpperCase()));
       named(field).closest("details")?.setAttribute("open", "");
     }
     return placed.map(({ field }) => field);
