@@ -31,6 +31,6 @@ export function waterfall({ baseline, reasons, value }, describe, money) {
     return row(label, from, to, money.exact((to - from) * unit, SIGNED), to < from ? "worse" : "better");
   });
   const total = (label, units) => row(label, units, units, money.exact(units * unit));
-  const rows = [total("Average house", totals[0]), steps, total("This house", totals.at(-1))];
+  const rows = [total("A typical house", totals[0]), steps, total("This house", totals.at(-1))];
   return h("table.waterfall", {}, h("tbody", {}, rows));
 }
