@@ -102,7 +102,7 @@ class Model:
 
     def row_schema(self) -> dict[str, Any]:
         """The JSON Schema of a row to predict, with an example."""
-        return row_schema(self._rules, self.stored_card["importance"])
+        return row_schema(self._rules, self.pricer.valuation.usefulness())
 
     def to_bytes(self) -> bytes:
         return file.pack(_adapter(), self)

@@ -37,9 +37,13 @@ class Correction(Frozen):
     def inputs(self, draft: Draft) -> Floats:
         """The draft, standardised, comes last."""
         pattern, count = draft.pattern, len(draft.fitted)
-        shared = np.append(pattern.unknown[self.flagged] * 0.7, np.sqrt(pattern.deviation / self.deviation) * 3 - 1.5)
+        shared = np.empty((len(self.flagged) + 1, count))
+        shared[:-1], shared[-1] = (
+            pattern.unknown[self.flagged, None],
+            3 * (pattern.deviation / self.deviation) ** 0.5 - 1.5,
+        )
         estimates = np.minimum(np.maximum((draft.fitted - self.middle) / self.deviation, -3), 3)
-        return np.concatenate([draft.points, draft.alike, shared[:, None].repeat(count, axis=1), estimates[None]])
+        return np.concatenate([draft.points, draft.alike, shared, estimates[None]])
 
     def columns(self, inputs: Floats) -> Floats:
         plain = [np.ones((1, inputs.shape[1])), inputs[-1:], np.abs(inputs[-1] - _BENDS)]

@@ -29,14 +29,14 @@ class Pattern(NamedTuple):
     def of(cls, unknown: Mask, needs: Mask, anchor: Anchor, slopes: Floats, checked: Integers) -> "Pattern":
         """`needs` is (traits, features), and `slopes` give the estimate as a linear function of the traits."""
         hidden, covariance = needs @ unknown, anchor.covariance
-        known, gain, deviation, usefulness = ~hidden, np.diag(~hidden * 1.0), 0.0, np.zeros(len(unknown))
+        known, gain, deviation, usefulness = ~hidden, np.diag(~hidden).astype(float), 0.0, np.zeros(len(unknown))
         if hidden.any():
             across = covariance[known][:, hidden]
             regression = np.linalg.solve(covariance[known][:, known], across).T
             gain[np.ix_(hidden, known)] = regression
             left = covariance[hidden][:, hidden] - regression @ across
             with_estimate = left @ slopes[hidden]
-            deviation = np.sqrt(max(with_estimate @ slopes[hidden], 1e-300))
+            deviation = max(float(with_estimate @ slopes[hidden]), 1e-300) ** 0.5
             # A feature gets the credit for the best trait that needs it alone, or it and the other coordinate.
             removed = np.square(with_estimate / np.sqrt(left.diagonal())) * (needs[hidden].sum(axis=1) <= 2)
             usefulness = (needs[hidden] * removed[:, None]).max(axis=0)

@@ -52,6 +52,14 @@ class Valuation:
                 completed.variance[earlier.rows] = doubt
         return valued
 
+    def usefulness(self) -> dict[str, float]:
+        """How much each feature would say of a house of which nothing else is known; nothing, if all must be known."""
+        if not self.completer:
+            return {}
+        features = self._schema.numeric + self._schema.categorical
+        amounts = self.completer.pattern(np.ones(len(features), dtype=bool).tobytes()).usefulness
+        return {feature.name: amount for feature, amount in zip(features, amounts.tolist(), strict=True)}
+
     def contributions(
         self, inputs: Inputs, valued: Valued | None = None, left_out: Mask | None = None
     ) -> tuple[Floats, dict[str, Floats]]:

@@ -77,10 +77,10 @@ class Neighbours(Frozen):
     category_rows: Annotated[Array, Axes("categories")]  # their effects among the traits
     sales: Annotated[Array, Axes("sales columns")]  # residual, trust, those traits, and those codes
     usual_reach: float
-    unit: float  # of the residuals
     relevances: Annotated[Array, Axes("heads columns")]
     shrinkages: Annotated[Array, Axes("heads")]
-    mix: Array  # of the plain average, and of each head's shift from it
+    plain_share: float  # of the plain average in the effect
+    mix: Annotated[Array, Axes("heads")]  # and of each head's shift from it
     averages: Array  # the summary of a house with no address
     usual_gaps: Annotated[Array, Axes("columns")]  # to the sales that have a say, which stand for any that are unknown
 
@@ -129,19 +129,26 @@ class Neighbours(Frozen):
         chosen += np.arange(0, distances.size, distances.shape[1])[:, None]
         sales = self.sales.take(members.take(chosen), axis=0)
         squares = np.square(distances.take(chosen) / self.usual_reach)
-        # How far within the farthest each lies: from 0, to about 1 for the nearest, however distant they all are.
-        room = squares[:, -1:] - squares + 1e-9
-        depth = np.minimum(room / (np.add.reduce(room, axis=1, keepdims=True) * (2 / NEAREST)), 1).astype(sales.dtype)
-        weights = np.empty((len(addresses), 2, NEAREST), sales.dtype)
-        np.multiply(np.square(depth * (2 - depth)), sales[..., TRUST], out=weights[:, 0])
+        # How far out each lies: about 0 for the nearest and 1 for the farthest, however distant they all are.
+        room = (squares[:, -1:] + 1e-9 - squares).astype(sales.dtype)
+        outward = np.maximum(1 - room / (room @ self._twice_the_mean), 0)
+        weights = np.power((1 - outward * outward)[:, None], self._tapers)
+        weights *= sales[:, None, :, TRUST]
         if own:
-            weights[:, 0] *= ~itself.take(chosen)
-        np.divide(weights[:, 0], np.square(9 - 8 * depth), out=weights[:, 1])
+            weights *= ~itself.take(chosen)[:, None]
         gaps = sales - profiles[:, None]
         gaps *= gaps
         np.minimum(gaps, _UNLIKE, out=gaps)
-        gaps[..., 0], gaps[..., 1] = 1 - depth, np.minimum(squares, 1e4)
+        gaps[..., 0], gaps[..., 1] = outward, np.minimum(squares, 1e4)
         return Nearby(sales, gaps, weights, squares[:, -1])
+
+    @cached_property
+    def _twice_the_mean(self) -> Reals:
+        return np.full((NEAREST, 1), 2 / NEAREST, self.sales.dtype)
+
+    @cached_property
+    def _tapers(self) -> Reals:
+        return np.array([[2], [24]], self.sales.dtype)
 
     def says(self, nearby: Nearby) -> Reals:
         """Each sale's under each head, shape (n, heads, NEAREST)."""
@@ -155,7 +162,7 @@ class Neighbours(Frozen):
         averages /= np.add.reduce(nearby.weights, axis=2, keepdims=True) + 1e-9
         support = np.add.reduce(says, axis=2) + self.shrinkages
         shifts = np.matvec(says, sales[..., RESIDUAL] - averages[:, :1, RESIDUAL]) / support
-        out[:, 0] = self.unit * (self.mix[0] * averages[:, 0, RESIDUAL] + shifts @ self.mix[1:])
+        out[:, 0] = averages[:, 0, RESIDUAL] * self.plain_share + shifts @ self.mix
         out[:, 1] = np.log(np.minimum(nearby.reach, 100) + 0.01)
         out[:, 2 : 2 + heads] = shifts
         out[:, 2 + heads : 2 + 2 * heads] = np.log(support)

@@ -8,14 +8,14 @@ import numpy as np
 from ..frozen import Array, Floats, Frozen
 from .traits import OnTraits
 
-# Where the ramps of a standardised trait are half-way up.
-_RAMPS = np.linspace(-5 / 3, 5 / 3, 6)[:, None, None]
+# Where the ramps of 1.5 times a standardised trait are half-way up.
+_RAMPS = np.linspace(-2.5, 2.5, 6)[:, None, None]
 _ROWS_AT_ONCE = 256
 
 
 def with_ramps(points: Floats, ramped: int) -> Floats:
     """The points, and ramps along their first few axes, which let a network turn sharply in those."""
-    ramps = np.minimum(np.maximum(1.5 * (points[:ramped] - _RAMPS), -0.5), 0.5)
+    ramps = np.minimum(np.maximum(1.5 * points[:ramped] - _RAMPS, -0.5), 0.5)
     return np.concatenate([points, ramps.reshape(-1, points.shape[1])])
 
 

@@ -99,24 +99,22 @@ class Trend(Term):
 
     def along(self, weights: Floats) -> Callable[[Inputs, Floats], Floats]:
         """The effect, as a function of the inputs and their `position`."""
-        knots = len(self.knots)
-        local = weights[knots:].reshape(-1, self.shapes.shape[1]) @ self.shapes.T
-        # A row of zeros for the houses in no group, and one for each group.
-        heights = np.vstack([np.zeros(knots), local]).ravel()
-        firsts = np.cumsum([1, *self._counts])
-        rows = [
-            np.where(groups < 0, 0, first + groups) * knots for first, groups in zip(firsts, self.groups, strict=False)
-        ]
-        row_of = level_lookup(self.category_slots, rows)
+        knots, market = len(self.knots), weights[: len(self.knots)]
+        if not self.groups:
+            return lambda inputs, position: np.interp(position, self._positions, market)
+        # Each category has a line of heights for the houses in no group, and one for each group. The first's
+        # lines hold the market's too.
+        local = np.split(weights[knots:].reshape(-1, self.shapes.shape[1]), np.cumsum(self._counts)[:-1])
+        lines = [np.pad(each, ((1, 0), (0, 0))) @ self.shapes.T for each in local]
+        lines[0] += market
+        heights, starts = np.vstack(lines).ravel(), knots * np.cumsum([1, *map(len, lines)])[:-1, None]
+        table = np.array([heights, np.diff(heights, append=0.0)])
+        group_of = level_lookup(self.category_slots, [groups * knots for groups in self.groups], -knots)
 
         def along(inputs: Inputs, position: Floats) -> Floats:
-            height = np.interp(position, self._positions, weights[:knots])
-            if rows:
-                before = position.astype(np.intp)
-                places = row_of(inputs) + before
-                start, end = np.add.reduce(heights.take(places)), np.add.reduce(heights.take(places + 1))
-                height += start + (end - start) * (position - before)
-            return height
+            before = position.astype(np.intp)
+            start, rise = np.add.reduce(table.take(group_of(inputs) + (starts + before), axis=1), axis=1)
+            return start + rise * (position - before)
 
         return along
 

@@ -69,12 +69,12 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
         category_slots=categories,
         sales=table,
         usual_reach=np.median(reaches) or reaches.max() or 1.0,
-        unit=size,
+        plain_share=1.0,
         relevances=np.zeros((heads, table.shape[1])),
         shrinkages=np.ones(heads),
         usual_gaps=np.zeros(table.shape[1]),
         category_rows=layout.levels.start + chosen,
-        mix=np.ones(heads + 1),
+        mix=np.ones(heads),
         averages=np.zeros(2 + 2 * heads + 2 * (PROFILE + len(rows))),
     )
     profiles = neighbours.profiles(sales.inputs, stage.values)
@@ -85,9 +85,11 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     some = kept[:_MOST_LEARNED_FROM]
     own = sales.unit[some], sales.unit[kept]
     nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own)
-    fields, wide_shares = _learn_heads(nearby, table[: len(some), RESIDUAL], on_grid(wide[:, some].T / size), random)
-    neighbours = neighbours.with_fields(**fields)
-    few = Nearby(*(each[:1000] for each in nearby))
+    fields, mix, wide_shares = _learn_heads(
+        nearby, table[: len(some), RESIDUAL], on_grid(wide[:, some].T / size), random
+    )
+    neighbours = neighbours.with_fields(**fields | {"mix": mix[1:] * size, "plain_share": mix[0] * size})
+    few = Nearby._make(each[:1000] for each in nearby)
     says = neighbours.says(few)
     usual_gaps = np.vecmat(says / (says.sum(axis=2, keepdims=True) + 1e-9), few.gaps[:, None]).mean(axis=(0, 1))
 
@@ -149,7 +151,7 @@ def _profile_rows(stage: FirstStage, directions: dict[int, int]) -> Integers:
 
 def _learn_heads(
     nearby: Nearby, residuals: Floats, wide: Floats, random: np.random.Generator
-) -> tuple[dict[str, Floats], Floats]:
+) -> tuple[dict[str, Floats], Floats, Floats]:
     """The relevances, shrinkages and mix, and the wide categories' shares, that best give each sale's residual."""
     gaps, weights, theirs = (
         each.astype(np.float32) for each in (nearby.gaps, nearby.weights[:, :1], nearby.sales[..., RESIDUAL])
@@ -190,5 +192,5 @@ def _learn_heads(
     scale = 1 / (np.abs(residuals - average).mean() + 1e-9)
     steps = min(_STEPS, len(gaps) // 15)
     log_relevances, log_shrinkages, mix, shares = descend(slopes, start, [_RATE, _RATE, 0.02, 0.02], steps)
-    fields = {"relevances": np.exp(log_relevances), "shrinkages": np.exp(log_shrinkages), "mix": np.r_[shares[0], mix]}
-    return {name: values.astype(nearby.gaps.dtype) for name, values in fields.items()}, shares[1:]
+    fields = {"relevances": np.exp(log_relevances), "shrinkages": np.exp(log_shrinkages)}
+    return {name: each.astype(nearby.gaps.dtype) for name, each in fields.items()}, np.r_[shares[0], mix], shares[1:]
