@@ -5,6 +5,7 @@ import io
 import json
 import pickle
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,3 +99,28 @@ def test_rewriting_alone_does_no_harm(data):
 def test_a_file_whose_parts_disagree_is_refused_despite_its_checksum(data, change):
     with pytest.raises(InvalidModelFile):
         Model.from_bytes(rewritten(data, change))
+
+
+@pytest.mark.parametrize("name", ["members", "pulls"])
+def test_a_stored_array_that_is_one_short_is_refused(name):
+    def shorten(header, arrays):
+        key = header["model"]["estimator"]["predictor"]["terms"][-1][name]
+        arrays[key] = arrays[key][:-1]
+
+    with pytest.raises(InvalidModelFile):
+        Model.from_bytes(rewritten((Path(__file__).parent / "stored/format-1/auto.glr").read_bytes(), shorten))
+
+
+def test_kept_prices_that_are_one_short_are_refused(data):
+    def shorten(header, arrays):
+        arrays[header["model"]["kept"]["prices"]] = arrays[header["model"]["kept"]["prices"]][:-1]
+
+    with pytest.raises(InvalidModelFile):
+        Model.from_bytes(rewritten(data, shorten))
+
+
+def test_a_file_is_loaded_whatever_its_size_unless_limits_are_given(data, tmp_path):
+    (tmp_path / "model.glr").write_bytes(data)
+    assert glr_model.load(tmp_path / "model.glr").options.feature_map.kind == "quadratic"
+    with pytest.raises(glr_model.TooLarge, match="max_bytes"):
+        glr_model.load(tmp_path / "model.glr", limits=glr_model.Limits(max_bytes=100))

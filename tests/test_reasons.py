@@ -153,3 +153,18 @@ def test_many_features_give_few_reasons():
     values = np.random.default_rng(0).normal(size=(30, 200))
     groups = groups_of({f"f{at}": each for at, each in enumerate(values)} | {"price": 99 + values.sum(axis=0)})
     assert (len(groups), len(groups["Other features"])) == (8, 23)
+
+
+def test_a_column_named_location_is_not_the_coordinates():
+    random = np.random.default_rng(0)
+    lat, long, corner = 47 + random.random(200), random.random(200) - 122, random.random(200) < 0.5
+    table = {
+        "lat": lat,
+        "long": long,
+        "location": np.where(corner, "corner", "inside"),
+        "price": 9e4 * lat + 5e3 * corner,
+    }
+    model = glr_model.fit(table, target="price", feature_map="linear")
+    parts = model.predict([{"lat": 47.9, "long": -121.5, "location": "corner"}], explain=True)[0]["contributions"]
+    assert parts["location"] == pytest.approx(5e3 * (1 - corner.mean()))
+    assert parts["location (coordinates)"] == pytest.approx(9e4 * (47.9 - lat.mean()))

@@ -25,7 +25,10 @@ def market(count: int, seed: int) -> tuple[pd.DataFrame, np.ndarray]:
         waves = fixed.normal(0, frequency, (2, 20))
         value += 0.12 * np.sin(places @ waves + fixed.uniform(0, 7, 20)).sum(axis=1) / np.sqrt(10)
     columns = {"lat": 47 + 0.4 * places[:, 1], "long": -122 + 0.6 * places[:, 0], "sqft": sqft, "age": age}
-    columns |= {"date": np.datetime64("2020-01-01") + day, "price": np.exp(value + random.normal(0, 0.1, count)).round()}
+    columns |= {
+        "date": np.datetime64("2020-01-01") + day,
+        "price": np.exp(value + random.normal(0, 0.1, count)).round(),
+    }
     return pd.DataFrame(columns), np.exp(value)
 
 

@@ -29,7 +29,12 @@ def _to_format_2(model: Plain, arrays: Arrays) -> None:
             term["kind"] = "kriging"
         if term["kind"] == "interactions":
             term["traits"] |= {"blank_slots": [], "flags": np.zeros((2, 0), dtype=np.intp), "neighbours": None}
-            term["traits"] |= {"trend": None, "trend_weights": np.zeros(0)}
+            term["traits"] |= {
+                "trend": None,
+                "trend_weights": np.zeros(0),
+                "regions": None,
+                "region_weights": np.zeros(0),
+            }
     model["attribution"]["parts"] = _parts_of_format_1(model["schema"]["features"])
     model["groups"], model["stored_card"]["period"] = {}, _period(model["schema"])
     ranges = model["estimator"]["ranges"]

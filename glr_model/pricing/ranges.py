@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Annotated
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..data.sales import Inputs
 from ..data.statistics import median
@@ -49,13 +50,21 @@ class Remoteness(Frozen):
         return cls(plane=plane, centres=location.centres, usual=usual, doubt=doubt)
 
     def widen(self, inputs: Inputs, spread: Floats) -> Floats:
+        places = inputs.numbers.take(self.plane.slots, axis=0)
+        if (
+            len(inputs) == 1
+            and not np.minimum.reduce(np.abs(self._centres - complex(*(places * self.plane.scale).flat))) > self.usual
+        ):
+            return spread
         points, unknown = self.plane(inputs)
         offsets = points - self.centres.take(self._bumps.nearest(points), axis=1)
-        beyond = np.hypot(offsets[0], offsets[1]) / self.usual - 1
-        if not np.count_nonzero(far := beyond > 0):
-            return spread
-        beyond = np.where(far & ~unknown, beyond, 0.0)
+        beyond = np.where(unknown, 0.0, np.maximum(np.hypot(offsets[0], offsets[1]) / self.usual - 1, 0))
         return np.hypot(spread, np.maximum(self.doubt, spread) * beyond / (beyond + 3))
+
+    @cached_property
+    def _centres(self) -> NDArray[np.complex128]:
+        """For a quick look at one house, which is nearly always near some sale or has no place."""
+        return np.array([1, 1j]) @ (self.centres + self.plane.middle * self.plane.scale)
 
     @cached_property
     def _bumps(self) -> Bumps:

@@ -13,6 +13,7 @@ from .location import Location
 from .network import Network
 from .polynomial import Polynomial
 from .projections import Projections
+from .regions import Regions
 from .spline import Splines
 from .trend import Trend
 from .unknown import Unknown
@@ -26,6 +27,7 @@ AnyTerm = Annotated[
     | Network
     | Polynomial
     | Projections
+    | Regions
     | Splines
     | Trend
     | Unknown,
@@ -42,6 +44,7 @@ __all__ = [
     "Network",
     "Polynomial",
     "Projections",
+    "Regions",
     "Splines",
     "Term",
     "Trend",

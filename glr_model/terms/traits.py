@@ -14,6 +14,7 @@ from .base import Effect, Reads, Term, level_lookup
 from .curves import Curves
 from .location import Location
 from .neighbours import Neighbours, Units
+from .regions import Regions
 from .trend import Trend
 
 
@@ -28,6 +29,7 @@ class Layout(NamedTuple):
     blanks: slice  # whether each of some numbers is blank
     flags: slice  # whether the house has each of some common levels
     time: slice  # the trend's effect, and the date
+    regions: slice  # the effect of the region's own curves
     neighbours: slice  # their summary, which starts with their effect
 
 
@@ -43,13 +45,20 @@ class Traits(Frozen):
     flags: Annotated[Array, Axes("2 flags")]  # slots and codes
     trend: Trend | None
     trend_weights: Array
+    regions: Regions | None
+    region_weights: Array
     neighbours: Neighbours | None
 
     @cached_property
     def layout(self) -> Layout:
         numbers = len(self.curves.slots)
         sizes = [numbers, 1, len(self.category_slots), 3 * bool(self.location), numbers, len(self.blank_slots)]
-        sizes += [self.flags.shape[1], 2 * bool(self.trend), self.neighbours.size if self.neighbours else 0]
+        sizes += [
+            self.flags.shape[1],
+            2 * bool(self.trend),
+            bool(self.regions),
+            self.neighbours.size if self.neighbours else 0,
+        ]
         ends = np.cumsum(sizes).tolist()
         return Layout(*map(slice, [0, *ends], ends))
 
@@ -70,6 +79,7 @@ class Traits(Frozen):
             *(Reads([slot]) for slot in self.blank_slots),
             *(Reads(codes=[slot]) for slot in self.flags[0].tolist()),
             *([Reads([self.trend.slot])] * 2 if self.trend else []),
+            *([self.regions.reads] if self.regions else []),
             *([self.neighbours.addressing.reads] * self.neighbours.size if self.neighbours else []),
         ]
 
@@ -91,7 +101,7 @@ class Traits(Frozen):
     def of_house(self, inputs: Inputs) -> Floats:
         """All but the neighbours' rows, which are left empty."""
         layout, traits = self.layout, np.empty((self.size, len(inputs)))
-        table, levels, trend = self._tables
+        table, levels, trend, regions = self._tables
         piece, position = self.curves.locate(inputs)
         warp, warp_rise, effect, effect_rise = table.take(piece, axis=1)
         within = np.maximum(position, 0.0)
@@ -109,13 +119,20 @@ class Traits(Frozen):
             position = self.trend.position(inputs)
             traits[layout.time.start] = trend(inputs, position)
             traits[layout.time.start + 1] = np.minimum(position, self.trend.periods) * (3.5 / self.trend.periods)
+        if self.regions:
+            traits[layout.regions] = regions(inputs)
         return traits
 
     @cached_property
-    def _tables(self) -> tuple[Floats, Effect, Any]:
+    def _tables(self) -> tuple[Floats, Effect, Any, Any]:
         table = np.vstack([self.curves.table(self.warps), self.curves.table(self.curve_weights)])
         levels = level_lookup(self.category_slots.tolist(), self.level_effects)
-        return table, levels, self.trend and self.trend.along(self.trend_weights)
+        return (
+            table,
+            levels,
+            self.trend and self.trend.along(self.trend_weights),
+            self.regions and self.regions.effect(self.region_weights),
+        )
 
 
 class OnTraits(Term):

@@ -121,3 +121,10 @@ def test_the_card_counts_levels_whose_only_sale_an_estimate_gives_away():
     (warning,) = model.card["warnings"]
     assert (warning["code"], warning["field"], warning["count"]) == ("single_sale_levels", "zip", 2)
     assert model.predict(frame).value[[3, 9]] == pytest.approx(frame.price[[3, 9]])
+
+
+def test_the_cards_coverage_is_measured_on_errors_that_did_not_set_the_range():
+    cards = [glr_model.fit(made_up_sales(100, seed), target="price", feature_map="linear").card for seed in range(20)]
+    coverages = [card["held_out"]["coverage"] for card in cards]
+    assert len(set(coverages)) > 2
+    assert np.mean(coverages) == pytest.approx(0.9, abs=0.02)

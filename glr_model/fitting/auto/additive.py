@@ -11,7 +11,7 @@ from ...data.sales import Sales
 from ...frozen import Floats, Integers
 from ...solve.factors import FactorFit
 from ...solve.penalised import CONSTANT, Posterior, Prior, gram, tune
-from ...terms import AnyTerm, Categories, Curves, Location, Trend, Unknown
+from ...terms import AnyTerm, Categories, Curves, Location, Regions, Trend, Unknown
 from ...terms.location import Plane
 from ...terms.predictor import Predictor
 from .groups import Grouping, area_groupings, backfit, in_name_order, level_groupings, trend_groupings, wide_slots
@@ -150,7 +150,9 @@ def _terms(settings: Settings, sales: Sales) -> tuple[list[AnyTerm], list[Groupi
     gaps = np.isnan(inputs.numbers).mean(axis=1)
     unknown = Unknown(slots=[slot for slot in in_name_order(schema.numeric) if 0 < gaps[slot] < 1])
     narrow = tuple(slot for slot in in_name_order(schema.categorical) if slot not in wide_slots(schema))
-    others = [unknown, Categories.learn(schema, sales, narrow), trend, location]
+    free = [slot for slot in numbers if slot not in (*settings.directions, *(schema.location_slots or ()))]
+    regions = Regions.learn(plane, inputs, free, log_target=settings.log_target) if plane else None
+    others = [unknown, Categories.learn(schema, sales, narrow), trend, location, regions]
     return [curves, *(term for term in others if term and term.width)], groupings
 
 

@@ -53,11 +53,13 @@ class FirstStage:
             flags=_flags(categories, centred),
             trend=trend,
             trend_weights=trend_weights,
+            regions=additive.part("regions")[0],
+            region_weights=additive.part("regions")[1],
             neighbours=None,
         )
         layout, shares, values = traits.layout, np.zeros(traits.size), traits.of_house(sales.inputs)
         shares[layout.curves] = shares[layout.levels] = shares[layout.location][:1] = shares[layout.time][:1] = 1
-        shares[layout.blanks] = blank_weights
+        shares[layout.blanks], shares[layout.regions] = blank_weights, 1
         rows = {layout.levels.start + categories.slots.index(slot): slot for slot in wide_slots(schema)}
         for row, slot in rows.items():
             values[row] -= additive.own_part("levels", slot)
@@ -108,6 +110,7 @@ class FirstStage:
             (self.categories, level_weights),
             self.additive.trend,
             self.additive.part("location"),
+            self.additive.part("regions"),
         ]
         parts = [part for part in parts if len(part[1])] + [
             (second, np.append(weights, [1.0] * bool(traits.neighbours)))

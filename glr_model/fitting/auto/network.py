@@ -123,7 +123,7 @@ def _axes(stage: FirstStage, settings: Settings) -> tuple[Floats, Integers, int]
     lengths[layout.blanks], lengths[layout.flags] = spreads[layout.blanks], 0.7 * spreads[layout.flags]
     lengths[layout.neighbours] = _NEIGHBOURS_LENGTH
     lengths[ramped] = lengths[layout.structure] = lengths[layout.location] = 1
-    lengths[layout.time][1:] = 0.6
+    lengths[layout.regions] = lengths[layout.time][1:] = 0.6
     signs[layout.warps] = [settings.directions.get(slot, 0) for slot in traits.curves.slots]
     signs[layout.curves], signs[layout.structure] = np.abs(signs[layout.warps]), bool(settings.directions)
     lengths[spreads == 0] = 0

@@ -1,0 +1,100 @@
+"""One model answers any subset of its features."""
+
+import numpy as np
+import pytest
+
+import glr_model
+from tests.auto.towns import county, log_error, only, some
+from tests.support import codes
+
+HOUSE = {"sqft": 1500, "above": 1400, "grade": 7, "garage": 200, "zip": "98013", "side": "east"}
+HOUSE |= {"lat": 47.4, "long": -122.2}
+
+
+@pytest.mark.parametrize("known", [("zip", "sqft"), ("lat", "long", "sqft")])
+def test_a_few_facts_are_priced_nearly_as_well_as_by_their_own_model(county_model, county_sales, new_sales, known):
+    own = glr_model.fit(only(county_sales, *known, "date", "price"), target="price")
+    asked, prices = only(new_sales, *known, "date"), new_sales["price"]
+    ours, theirs = county_model.predict(asked), own.predict(asked)
+    assert log_error(ours.value, prices) < 1.05 * log_error(theirs.value, prices)
+    assert 0.87 <= np.mean((ours.low <= prices) & (prices <= ours.high)) <= 0.93
+    assert np.log(ours.high / ours.low).mean() == pytest.approx(np.log(theirs.high / theirs.low).mean(), rel=0.1)
+    assert np.median(ours.value / prices) == pytest.approx(1, abs=0.02)
+
+
+def test_a_small_model_works_out_unknowns_too(new_sales):
+    sales, known = county(400, seed=2)[0], ("zip", "sqft", "date")
+    whole, own = (glr_model.fit(table, target="price") for table in (sales, only(sales, *known, "price")))
+    ours, theirs = (model.predict(only(new_sales, *known)) for model in (whole, own))
+    assert log_error(ours.value, new_sales["price"]) < 1.08 * log_error(theirs.value, new_sales["price"])
+    assert 0.85 <= np.mean((ours.low <= new_sales["price"]) & (new_sales["price"] <= ours.high)) <= 0.95
+
+
+def test_coordinates_stand_in_for_a_zip_that_no_sale_had(county_model, new_sales):
+    answer = county_model.predict(new_sales | {"zip": np.full(4000, "99999")})
+    known = county_model.predict(new_sales).value
+    assert log_error(answer.value, new_sales["price"]) < 1.3 * log_error(known, new_sales["price"])
+    assert "unseen_category" in codes(answer[0]["warnings"])
+
+
+def test_one_warning_lists_what_was_left_out_with_the_most_useful_first(county_model):
+    (warning,) = county_model.predict([{"zip": "98013", "garage": 200}])[0]["warnings"]
+    assert warning["code"] == "unknown_features"
+    assert set(warning["fields"]) == {"sqft", "above", "grade", "side", "lat", "long"}
+    assert warning["fields"][0] in ("sqft", "above")
+
+
+def test_null_is_the_same_unknown_as_leaving_out(county_model):
+    left_out = {name: value for name, value in HOUSE.items() if name != "grade"}
+    first, second = county_model.predict([left_out, HOUSE | {"grade": None}])
+    assert first["value"] == pytest.approx(second["value"])
+    assert codes(second["warnings"]) == ["missing_value"]
+
+
+def test_where_blanks_were_common_null_means_what_they_meant():
+    random = np.random.default_rng(0)
+    cellar = np.where(random.random(300) < 0.5, np.nan, random.uniform(400, 900, 300))
+    price = np.where(np.isnan(cellar), 200e3, 300e3) * random.lognormal(0, 0.02, 300)
+    model = glr_model.fit({"cellar": cellar, "age": random.uniform(0, 90, 300), "price": price}, target="price")
+    none, unknown = model.predict([{"age": 40, "cellar": None}, {"age": 40}])
+    assert (none["value"], "warnings" in none) == (pytest.approx(200e3, rel=0.02), False)
+    assert unknown["low"] < 200e3 < 220e3 < unknown["value"] < 270e3 < 300e3 < unknown["high"]
+
+
+def test_an_estimate_is_the_same_alone_and_among_rows_that_know_other_things(county_model):
+    rows = [HOUSE, only(HOUSE, "zip", "sqft"), only(HOUSE, "lat", "long"), only(HOUSE, "grade")]
+    alone = np.array([county_model.predict([row]).numbers[:, 0] for row in rows])
+    np.testing.assert_allclose(county_model.predict(rows * 700).numbers.T[-4:], alone, rtol=1e-6)
+
+
+@pytest.mark.parametrize(("known", "name", "ends"), [(["zip"], "sqft", (900, 3000)), ([*HOUSE], "lat", (47.37, 47.43))])
+def test_an_estimate_does_not_jump(county_model, known, name, ends):
+    rows = [only(HOUSE, *known) | {name: value} for value in np.linspace(*ends, 2000).tolist()]
+    assert np.abs(np.diff(np.log(county_model.predict(rows).value))).max() < 0.002
+
+
+def test_an_explanation_is_shared_among_the_known_features(county_model):
+    partial, whole = county_model.predict([only(HOUSE, "zip", "sqft"), HOUSE], explain=True)
+    assert set(partial["contributions"]) == {"zip", "sqft", "date"}
+    assert "location" in whole["contributions"]
+    for answer in (partial, whole):
+        assert answer["baseline"] + sum(answer["contributions"].values()) == pytest.approx(answer["value"])
+
+
+@pytest.mark.parametrize(
+    ("change", "fields"),
+    [({"above": 2800, "sqft": 1100}, {"above", "sqft"}), ({"lat": 47.22}, {"lat", "long", "zip"})],
+)
+def test_values_that_contradict_one_another_are_named(county_model, change, fields):
+    plain, odd = county_model.predict([HOUSE, HOUSE | change])
+    (warning,) = odd["warnings"]
+    assert ("warnings" in plain, warning["code"]) == (False, "unusual_combination")
+    assert fields <= set(warning["fields"])
+
+
+def test_real_houses_seldom_contradict_themselves(county_model, new_sales):
+    for rows in (new_sales, only(some(new_sales, slice(2000)), "zip", "sqft", "above")):
+        answer = county_model.predict(rows)
+        assert sum(len(at) for notice, at in answer.flags if notice["code"] == "unusual_combination") < 0.01 * len(
+            answer
+        )
