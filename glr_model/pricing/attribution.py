@@ -68,7 +68,7 @@ class Attribution(Frozen):
     def learn(cls, schema: Schema, predictor: Predictor, sales: Sales) -> "Attribution":
         parts = Parts.of(schema)
         size = min(max(_PREDICTIONS_TO_LEARN // (2 * len(parts.names)), 100), 2000, len(sales))
-        sample = sales.take(np.arange(size) * len(sales) // size) if size < len(sales) else sales
+        sample = sales.take(sales.order[np.arange(size) * len(sales) // size]) if size < len(sales) else sales
         reference, steps = _steps(schema, parts, predictor, sample.inputs)
         shares = sample.weight / sample.weight.sum()
         means = steps @ shares

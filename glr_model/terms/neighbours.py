@@ -24,8 +24,17 @@ MOST_SAY = 0.7
 _ROWS_AT_ONCE = 128
 
 Reals = NDArray[np.floating[Any]]
-# In training, the unit of each house and of each sale: no house has its own unit for a neighbour.
-Units = tuple[Integers, Integers]
+
+
+class Own(NamedTuple):
+    """In training, what keeps each house's own price out of its neighbours' residuals."""
+
+    units: Integers  # (n,)
+    units_of_sales: Integers
+    parts: Floats  # (n, categories): how much of its level's effect is due to it
+
+    def take(self, rows: slice | Integers) -> "Own":
+        return Own(self.units[rows], self.units_of_sales, self.parts[rows])
 
 
 class Addressing(Frozen):
@@ -93,7 +102,7 @@ class Neighbours(Frozen):
     def size(self) -> int:
         return 2 + 2 * len(self.shrinkages) + 2 * self.averaged
 
-    def __call__(self, inputs: Inputs, traits: Floats, own: Units | None = None, hidden: Mask | None = None) -> Floats:
+    def __call__(self, inputs: Inputs, traits: Floats, own: Own | None = None, hidden: Mask | None = None) -> Floats:
         """The summary, shape (size, n): the effect, the reach, each head, each head's support, and local averages.
 
         With some traits `hidden`, more rows follow: the averages of the sales that are alike in the others.
@@ -103,7 +112,7 @@ class Neighbours(Frozen):
         summary = np.zeros((len(inputs), self.size + self.averaged * (hidden is not None)))
         for start in range(0, len(inputs), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            nearby = self.nearby(addresses[rows], profiles[rows], own and (own[0][rows], own[1]))
+            nearby = self.nearby(addresses[rows], profiles[rows], own and own.take(rows))
             if hidden is not None:
                 unknown = np.r_[False, False, hidden[self.traits], hidden[self.category_rows]]
                 nearby.gaps[..., unknown] = self.usual_gaps[unknown]
@@ -120,10 +129,10 @@ class Neighbours(Frozen):
         return profiles
 
     @np.errstate(invalid="ignore")
-    def nearby(self, addresses: Addresses, profiles: Reals, own: Units | None) -> Nearby:
+    def nearby(self, addresses: Addresses, profiles: Reals, own: Own | None) -> Nearby:
         members, distances = self.patches.around(addresses)
         if own:
-            itself = own[1].take(members) == own[0][:, None]
+            itself = own.units_of_sales.take(members) == own.units[:, None]
             distances = np.where(itself, distances.max(axis=1, keepdims=True) + self.usual_reach, distances)
         chosen = distances.argpartition(NEAREST - 1, axis=1)[:, :NEAREST]
         chosen += np.arange(0, distances.size, distances.shape[1])[:, None]
@@ -138,6 +147,8 @@ class Neighbours(Frozen):
             weights *= ~itself.take(chosen)[:, None]
         gaps = sales - profiles[:, None]
         gaps *= gaps
+        if own:
+            sales[..., RESIDUAL] += np.matvec(gaps[..., self.averaged :] == 0, own.parts.astype(sales.dtype))
         np.minimum(gaps, _UNLIKE, out=gaps)
         gaps[..., 0], gaps[..., 1] = outward, np.minimum(squares, 1e4)
         return Nearby(sales, gaps, weights, squares[:, -1])

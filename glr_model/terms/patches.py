@@ -12,12 +12,13 @@ Addresses = NDArray[np.complexfloating[Any, Any]]  # east + i · north
 
 _POINTS_PER_HUB = 10
 _CANDIDATES = 128
-_HUB_CANDIDATES = 48
+_HUB_CANDIDATES = 56
+_HUBS_A_POINT = 4
 _MOST_TOP_HUBS = 200
 
 
 class Patches(Frozen):
-    """Hubs are a random tenth of the points, and each keeps the points nearest to it. The hubs have hubs in turn.
+    """Hubs are a random tenth of the points, and each keeps those in and around its cell. Hubs have hubs in turn.
 
     The points are in random order, so the hubs of each layer are simply the first so many.
     """
@@ -27,15 +28,11 @@ class Patches(Frozen):
 
     @classmethod
     def learn(cls, addresses: Addresses) -> "Patches":
-        from scipy.spatial import KDTree
-
-        points, layers = np.column_stack([addresses.real, addresses.imag]), list[NDArray[np.int32]]()
-        count, size = len(points), _CANDIDATES
-        while not layers or count > _MOST_TOP_HUBS:
-            hubs = -(-count // _POINTS_PER_HUB)
-            layers.append(KDTree(points[:count]).query(points[:hubs], min(size, count))[1].astype(np.int32))
-            count, size = hubs, _HUB_CANDIDATES
-        return cls(points=points, layers=layers[::-1])
+        points = np.column_stack([addresses.real, addresses.imag])
+        layers = [_patches(points, _CANDIDATES)]
+        while len(layers[0]) > _MOST_TOP_HUBS:
+            layers.insert(0, _patches(points[: len(layers[0])], _HUB_CANDIDATES))
+        return cls(points=points, layers=layers)
 
     @model_validator(mode="after")
     def _layers_nest(self) -> Self:
@@ -53,3 +50,21 @@ class Patches(Frozen):
             members = layer.take(members[rows, distances.argmin(axis=1)], axis=0)
             distances = np.abs(points.take(members) - here)
         return members, distances
+
+
+def _patches(points: Floats, size: int) -> NDArray[np.int32]:
+    """For each hub, the points that come closest to having it for their nearest. Far ones do too, where few lie."""
+    from scipy.spatial import KDTree
+
+    count = -(-len(points) // _POINTS_PER_HUB)
+    distances, hubs = KDTree(points[:count]).query(points, _HUBS_A_POINT)
+    around = KDTree(points).query(points[:count], size)[1]
+    pairs = np.r_[
+        (hubs * len(points) + np.arange(len(points))[:, None]).ravel(),
+        (np.arange(count)[:, None] * len(points) + around).ravel(),
+    ]
+    pairs.sort()
+    hub, point = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], len(points))
+    excess = np.hypot(*(points[hub] - points[point]).T) - distances[point, 0]
+    firsts = hub.searchsorted(np.arange(count))
+    return point[np.lexsort((excess, hub))][firsts[:, None] + np.arange(size)].astype(np.int32)

@@ -13,7 +13,7 @@ from ..frozen import Array, Axes, Floats, Frozen, Mask
 from .base import Effect, Reads, Term, level_lookup
 from .curves import Curves
 from .location import Location
-from .neighbours import Neighbours, Units
+from .neighbours import Neighbours, Own
 from .regions import Regions
 from .trend import Trend
 
@@ -90,7 +90,7 @@ class Traits(Frozen):
             traits[self.layout.neighbours] = self.neighbours(inputs, traits)
         return traits
 
-    def in_part(self, traits: Floats, inputs: Inputs, hidden: Mask, own: Units | None = None) -> tuple[Floats, Floats]:
+    def in_part(self, traits: Floats, inputs: Inputs, hidden: Mask, own: Own | None = None) -> tuple[Floats, Floats]:
         """`traits`, with neighbours chosen by those that are not `hidden`; and the averages of the most alike."""
         if not self.neighbours or hidden[-1]:
             return traits, np.zeros((self.neighbours.averaged if self.neighbours else 0, len(inputs)))

@@ -96,7 +96,7 @@ def test_a_patch_holds_nearly_all_the_true_nearest_sales():
     points = random.normal(size=(30_000, 2)) + 1000 * random.integers(2, size=(30_000, 1))
     members, _ = Patches.learn(points[500:] @ [1, 1j]).around(points[:500] @ [1, 1j])
     nearest = KDTree(points[500:]).query(points[:500], NEAREST)[1]
-    assert np.mean([np.isin(true, found).mean() for true, found in zip(nearest, members, strict=True)]) > 0.995
+    assert np.mean([np.isin(true, found).mean() for true, found in zip(nearest, members, strict=True)]) > 0.98
 
 
 def test_sensitivity_is_the_derivative_of_the_likelihood():

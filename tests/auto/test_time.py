@@ -7,6 +7,7 @@ import glr_model
 from tests.auto.towns import FIRST_DAY, county, log_error, market, only
 from tests.support import made_up_sales
 
+FEATURES = ("sqft", "above", "grade", "garage", "zip", "side", "lat", "long")
 HOUSE = {"zip": "98013", "sqft": 1500}
 
 
@@ -73,12 +74,7 @@ def test_how_much_of_an_earlier_sale_lasts_is_learned(told_by, lasting):
 
 
 def test_with_no_resales_to_learn_from_about_half_lasts_and_none_of_a_token_price(county_model):
-    house = {
-        name: values[0].item()
-        for name, values in only(
-            county(1, 5)[0], *["sqft", "above", "grade", "garage", "zip", "side", "lat", "long"]
-        ).items()
-    }
+    house = {name: values[0].item() for name, values in only(county(1, 5)[0], *FEATURES).items()}
     then, now = (county_model.predict([house], as_of=date).value[0] for date in ("2020-06-01", "2023-12-31"))
     rows = [house | {"last_sale_price": price, "last_sale_date": "2020-06-01"} for price in (1.15 * then, 100)]
     dear, token = county_model.predict(rows, explain=True)

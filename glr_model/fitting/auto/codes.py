@@ -43,10 +43,10 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
     rough = Additive.learn(
         settings, distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target)
     )
-    if np.isinf(rough.trust.threshold):
-        return training
     residuals = sales.on_scale(settings.log_target).target - rough.dense(sales.inputs)
     residuals = np.clip(residuals, *np.quantile(residuals, [0.005, 0.995]))
+    # What is left of a fit without noise is rounding, and tells nothing.
+    step = 1e-6 * np.std(rough.sales.target) or 1.0
     narrow, weights = rough.part("categories")
     effects = dict(zip(narrow.slots, narrow.by_feature(weights)(sales.inputs), strict=True)) if narrow else {}
 
@@ -54,7 +54,7 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
     for slot in slots:
         feature = schema.categorical[slot]
         changed[feature.name] = _telling(
-            feature, feature.levels, sales.inputs.codes[slot], residuals + effects.get(slot, 0)
+            feature, feature.levels, sales.inputs.codes[slot], np.rint((residuals + effects.get(slot, 0)) / step)
         )[0]
     features, codes = [changed.get(feature.name, feature) for feature in schema.features], sales.inputs.codes
 
@@ -65,7 +65,7 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
         labels, inverse = np.unique([text or "" for text in training.labels[name]], return_inverse=True)
         if _counts_rows(labels.tolist()):
             continue
-        found, share = _telling(feature, labels.tolist(), inverse, residuals)
+        found, share = _telling(feature, labels.tolist(), inverse, np.rint(residuals / step))
         if share > best:
             best = share
             coded = np.array([*map(Levels(found).code, labels.tolist())])[inverse]
@@ -108,4 +108,4 @@ def _counts_rows(labels: list[str]) -> bool:
     """Numbers that run 1, 2, 3… tell only how the file was sorted, and it may have been by price."""
     some = labels[:: len(labels) // 1000 + 1]
     numbers = [int(digits) for label in some if (digits := "".join(filter(str.isdecimal, label))[-18:])]
-    return len(numbers) > len(some) / 2 and max(numbers) - min(numbers) < 4 * len(labels)
+    return len(set(numbers)) > 0.9 * len(some) and max(numbers) - min(numbers) < 4 * len(labels)

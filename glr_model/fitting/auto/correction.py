@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...data.features import name_ranks
 from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
@@ -29,7 +30,12 @@ def learn_correction(
         return None
     random, is_large = np.random.default_rng(seed), isinstance(term, Network)
     usefulness = completer.pattern(np.ones(completer.needs.shape[1], dtype=bool).tobytes()).usefulness
-    ranked = np.argsort(-on_grid(usefulness / usefulness.max()), kind="stable")
+    ranked = np.lexsort(
+        (
+            name_ranks(completer.schema.numeric + completer.schema.categorical),
+            -on_grid(usefulness / (usefulness.max() or 1)),
+        )
+    )
     patterns = _patterns(completer, ranked, _PATTERNS if is_large else _PATTERNS_FOR_FEW_SALES, random)
     trials = [(unknown, random.integers(len(rows), size=_SALES_A_PATTERN)) for unknown in patterns]
     correction = Correction(
@@ -43,7 +49,7 @@ def learn_correction(
     def hide(trial: tuple[Mask, Integers]) -> tuple[Floats, Floats, Floats]:
         pattern, some = completer.pattern(trial[0].tobytes()), trial[1]
         sales = rows[some]
-        own = first.sales.unit[sales], first.neighbours_units
+        own = first.own and first.own.take(sales)
         traits, alike = first.traits.in_part(
             first.values[:, sales], first.sales.inputs.take(sales), pattern.hidden, own
         )

@@ -8,6 +8,7 @@ import numpy as np
 from ...data.sales import Sales
 from ...frozen import Floats, Integers
 from ...terms import Categories, Term
+from ...terms.neighbours import Own
 from ...terms.predictor import Predictor
 from ...terms.traits import OnTraits, Traits
 from .additive import Additive
@@ -27,11 +28,12 @@ class FirstStage:
     categories: Categories
     traits: Traits
     values: Floats  # (traits, n), with what is due to each sale's own price taken out of its wide levels' effects
+    own_parts: Floats  # (categories, n): what was taken out
     intercept: float
     shares: Floats
     wide_rows: list[int]  # the wide categories' effects
     coordinates: tuple[int, ...]
-    neighbours_units: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
+    own: Own | None = None  # once there are neighbours
 
     @classmethod
     def of(cls, settings: Settings, additive: Additive) -> "FirstStage":
@@ -61,10 +63,14 @@ class FirstStage:
         shares[layout.curves] = shares[layout.levels] = shares[layout.location][:1] = shares[layout.time][:1] = 1
         shares[layout.blanks], shares[layout.regions] = blank_weights, 1
         rows = {layout.levels.start + categories.slots.index(slot): slot for slot in wide_slots(schema)}
+        own_parts = np.zeros((len(categories.slots), len(sales)))
         for row, slot in rows.items():
-            values[row] -= additive.own_part("levels", slot)
+            own_parts[row - layout.levels.start] = additive.own_part("levels", slot)
+        values[layout.levels] -= own_parts
         intercept = additive.dense.intercept + sum(map(np.dot, categories.shares, effects))
-        return cls(additive, categories, traits, values, intercept, shares, [*rows], schema.location_slots or ())
+        return cls(
+            additive, categories, traits, values, own_parts, intercept, shares, [*rows], schema.location_slots or ()
+        )
 
     @property
     def sales(self) -> Sales:

@@ -8,7 +8,7 @@ from ...data.features import Schema
 from ...data.values.levels import alphabetical_ranks
 from ...frozen import Floats, Integers
 from ...parallel import in_order
-from ...solve.descent import descend, on_grid
+from ...solve.descent import descend, on_grid, singles
 from ...terms.neighbours import (
     MOST_SAY,
     NEAREST,
@@ -18,6 +18,8 @@ from ...terms.neighbours import (
     Addressing,
     Nearby,
     Neighbours,
+    Own,
+    Reals,
     likeness,
     restraint,
 )
@@ -34,7 +36,9 @@ _SORTING_CATEGORIES = 3
 _FIRST_RELEVANCES = np.array([[0.02, 16, 16], [0.4, 2, 2], [0.1, 1, 1], [1, 40, 40]])
 _MOST_LEARNED_FROM = 12_000
 _STEPS, _BATCH = 250, 192
+# Of the numbers that plainly go one way, so many of the strongest still help to choose the neighbours.
 _STRONG = 2
+_SHARE_OF_A_BLOCK = 0.25
 _RATE, _STIFFNESS = 0.06, 0.5
 _ROWS_A_TASK = 4096
 
@@ -47,9 +51,15 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     addresses, lost = addressing(sales.inputs)
     random = np.random.default_rng(settings.seed)
     kept = random.permutation(np.flatnonzero(~lost))
-    # The wide categories say much the same as the neighbours, so their part is settled beside the heads'.
-    wide = stage.values[stage.wide_rows]
-    residuals = sales.target - stage.estimates + wide.sum(axis=0)
+    # The blocks of a parcel number run on into one another, so most of their effect is left to the neighbours.
+    shares = stage.shares.copy()
+    shares[layout.levels] = [
+        _SHARE_OF_A_BLOCK if settings.schema.categorical[slot].is_identifier else 1 for slot in stage.categories.slots
+    ]
+    stage = replace(stage, shares=shares)
+    # A neighbour's residual is from its level's whole effect, which is what a new house will be given.
+    own_parts = stage.own_parts * shares[layout.levels, None]
+    residuals = sales.target - stage.estimates - own_parts.sum(axis=0)
     size = float(np.abs(residuals - np.median(residuals)).mean())
 
     slots = stage.traits.category_slots
@@ -83,29 +93,24 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     table[:, TRUST] = on_grid((sales.weight * stage.additive.belief)[kept])
 
     some = kept[:_MOST_LEARNED_FROM]
-    own = sales.unit[some], sales.unit[kept]
-    nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own)
-    fields, mix, wide_shares = _learn_heads(
-        nearby, table[: len(some), RESIDUAL], on_grid(wide[:, some].T / size), random
-    )
-    neighbours = neighbours.with_fields(**fields | {"mix": mix[1:] * size, "plain_share": mix[0] * size})
+    own = Own(sales.unit, sales.unit[kept], on_grid(own_parts[chosen].T / size))
+    nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own.take(some))
+    fields, mix = _learn_heads(nearby, singles((sales.target - stage.estimates)[some] / size), random)
+    neighbours = neighbours.with_fields(**fields, mix=mix[1:] * size, plain_share=mix[0] * size)
     few = Nearby._make(each[:1000] for each in nearby)
     says = neighbours.says(few)
     usual_gaps = np.vecmat(says / (says.sum(axis=2, keepdims=True) + 1e-9), few.gaps[:, None]).mean(axis=(0, 1))
 
     def summarise(start: int) -> Floats:
         block = slice(start, start + _ROWS_A_TASK)
-        return neighbours(sales.inputs.take(block), stage.values[:, block], (sales.unit[block], own[1]))
+        return neighbours(sales.inputs.take(block), stage.values[:, block], own.take(block))
 
     summary = np.hstack([*in_order(summarise, range(0, len(sales), _ROWS_A_TASK))])
     averages = summary[:, ~lost].mean(axis=1)
     summary[:, lost] = averages[:, None]
     traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages, usual_gaps=usual_gaps))
     shares = np.concatenate([stage.shares, np.eye(1, len(summary))[0]])
-    shares[stage.wide_rows] = wide_shares
-    return replace(
-        stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares, neighbours_units=own[1]
-    )
+    return replace(stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares, own=own)
 
 
 def _addressing(schema: Schema, stage: FirstStage) -> Addressing | None:
@@ -149,22 +154,19 @@ def _profile_rows(stage: FirstStage, directions: dict[int, int]) -> Integers:
     return np.array([row for row in rows if stage.spreads[row] > 0], dtype=np.intp)
 
 
-def _learn_heads(
-    nearby: Nearby, residuals: Floats, wide: Floats, random: np.random.Generator
-) -> tuple[dict[str, Floats], Floats, Floats]:
-    """The relevances, shrinkages and mix, and the wide categories' shares, that best give each sale's residual."""
+def _learn_heads(nearby: Nearby, residuals: Reals, random: np.random.Generator) -> tuple[dict[str, Floats], Floats]:
+    """The relevances and shrinkages, and the mix of the plain average and the heads, that best give the residuals."""
     gaps, weights, theirs = (
         each.astype(np.float32) for each in (nearby.gaps, nearby.weights[:, :1], nearby.sales[..., RESIDUAL])
     )
     average = np.vecdot(weights[:, 0], theirs) / (weights[:, 0].sum(axis=1) + 1e-9)
-    theirs, plain = theirs - average[:, None], np.column_stack([average, wide]).astype(np.float32)
+    theirs = theirs - average[:, None]
     heads, columns = len(_FIRST_RELEVANCES), gaps.shape[2]
     first = np.hstack([_FIRST_RELEVANCES[:, 1:], _FIRST_RELEVANCES[:, :1].repeat(columns - PROFILE, axis=1)])
-    shares = np.r_[1 / (1 + len(wide.T) / 2), np.full(len(wide.T), 0.3)]
-    start = [np.log(first), np.zeros(heads), np.full(heads, 1 / heads), shares]
+    start = [np.log(first), np.zeros(heads), np.full(heads, 1 / heads), np.full(1, 0.8)]
 
     def slopes(parameters: list[Floats]) -> list[Floats]:
-        log_relevances, log_shrinkages, mix, shares = (each.astype(np.float32) for each in parameters)
+        log_relevances, log_shrinkages, mix, share = (each.astype(np.float32) for each in parameters)
         relevances, shrinkages = np.exp(log_relevances), np.exp(log_shrinkages)
         rows = random.integers(len(gaps), size=_BATCH)
         some_gaps, some_theirs = gaps[rows], theirs[rows]
@@ -173,7 +175,7 @@ def _learn_heads(
         kernels = likenesses * kept
         support = kernels.sum(axis=2) + shrinkages
         shifts = np.matvec(kernels, some_theirs) / support
-        misses = shifts @ mix + plain[rows] @ shares - residuals[rows]
+        misses = shifts @ mix + average[rows] * share - residuals[rows]
         pull = misses / np.sqrt(1 + np.square(misses * scale)) / _BATCH
         by_sum = pull[:, None] * mix / support
         by_kernels = (some_theirs[:, None] - shifts[..., None]) * by_sum[..., None]
@@ -186,11 +188,11 @@ def _learn_heads(
             by_relevances + stiff * (log_relevances - start[0]),
             -(by_sum * shifts).sum(axis=0) * shrinkages + stiff * log_shrinkages,
             pull @ shifts,
-            pull @ plain[rows],
+            pull @ average[rows],
         ]
 
     scale = 1 / (np.abs(residuals - average).mean() + 1e-9)
     steps = min(_STEPS, len(gaps) // 15)
-    log_relevances, log_shrinkages, mix, shares = descend(slopes, start, [_RATE, _RATE, 0.02, 0.02], steps)
+    log_relevances, log_shrinkages, mix, share = descend(slopes, start, [_RATE, _RATE, 0.02, 0.02], steps)
     fields = {"relevances": np.exp(log_relevances), "shrinkages": np.exp(log_shrinkages)}
-    return {name: each.astype(nearby.gaps.dtype) for name, each in fields.items()}, np.r_[shares[0], mix], shares[1:]
+    return {name: each.astype(nearby.gaps.dtype) for name, each in fields.items()}, np.r_[share, mix]

@@ -43,8 +43,11 @@ def with_network(settings: Settings, stage: FirstStage) -> Stages:
         blocks = np.array_split(values, values.shape[1] // _ROWS_AT_ONCE + 1, axis=1)
         return np.vstack([singles(with_ramps(projection @ (block - middle), ramped).T) for block in blocks])
 
+    # The loss itself forgives a wild price much, so a suspect's weight need only be lowered a little.
     examples = Examples(
-        as_inputs(stage.values), singles((sales.target - stage.estimates) / size), singles(sales.weight)
+        as_inputs(stage.values),
+        singles((sales.target - stage.estimates) / size),
+        singles(sales.weight * stage.additive.belief**0.3),
     )
     if settings.directions:
         examples = examples._replace(
