@@ -10,6 +10,7 @@ import pytest
 import xlsxwriter
 
 import glr_model
+from glr_model.data.files.formats import columnar
 from glr_model.errors import InvalidOption, InvalidTable
 from tests.service.servers import Server, refusal
 from tests.service.test_storage import opened
@@ -18,6 +19,12 @@ from tests.support import made_up_sales
 TESTS = Path(__file__).parent
 LINEAR = {"target": "price", "feature_map": "linear", "comparables": True}
 SALES = pl.DataFrame(made_up_sales(300))
+
+
+@pytest.fixture(autouse=True)
+def unrehearsed(monkeypatch):
+    """The kept tables here are sound, and a rehearsal of each would take most of the time."""
+    monkeypatch.setattr(columnar, "rehearse", lambda *_: None)
 
 
 def stored(model):

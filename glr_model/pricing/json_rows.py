@@ -37,23 +37,33 @@ def detailed_json_rows(numbers: Floats, extras: Mapping[int, Mapping[str, Any]],
     starts = json_rows(numbers, {})[1:-2].split(b"},")
     for row, extra in extras.items():
         starts[row] += b"," + orjson.dumps(extra)[1:-1]
-    rows = list(map(b"".join, zip(starts, *_members(details, b","), repeat(b"}"))))
+    rows = list(map(b"".join, zip(starts, *_members(details), repeat(b"}"))))
     for row in (row for row, extra in extras.items() if "error" in extra):
         rows[row] = starts[row] + b"}"
     return b"[%s]" % b",".join(rows)
 
 
-def _members(details: Mapping[str, Any], before: bytes) -> Iterator[Iterable[bytes]]:
+def _members(details: Mapping[str, Any]) -> Iterator[Iterable[bytes]]:
     """Columns of text, which side by side spell each row's members."""
     for name, detail in details.items():
-        yield repeat(before + orjson.dumps(name) + b":")
-        before = b","
+        yield repeat(b",%s:" % orjson.dumps(name))
         if isinstance(detail, dict):
-            yield from (*_members(detail, b"{"), repeat(b"}"))
+            yield _amounts(detail)
         elif isinstance(detail, Reasons):
             yield from _reasons(detail)
         else:
             yield map(orjson.dumps, detail) if isinstance(detail, list) else _numerals(detail)
+
+
+def _amounts(amounts: Mapping[str, Floats]) -> Iterator[bytes]:
+    """An object for each row, without the names whose amount is NaN."""
+    columns = []
+    for name, values in amounts.items():
+        keys, numerals = [b",%s:" % orjson.dumps(name)] * len(values), _numerals(values)
+        for row in np.flatnonzero(np.isnan(values)).tolist():
+            keys[row] = numerals[row] = b""
+        columns += [keys, numerals]
+    return (b"{%s}" % members[1:] for members in map(b"".join, zip(*columns, strict=True)))
 
 
 def _reasons(reasons: Reasons) -> Iterator[Iterable[bytes]]:

@@ -36,7 +36,7 @@ def test_each_call_needs_the_key_that_it_should(guarded):
         statuses = {call: guarded.request(*call, headers=headers).status_code for call in calls}
         refused[key] = {path for (_, path), status in statuses.items() if status == (403 if "predict" in key else 401)}
     assert refused[""] == refused["wrong"] == refused["admin-secre"] == paths.keys() - {"/health", "/ready"}
-    assert refused[""] - refused["predict-secret"] == {"/predict", "/models/{name}/schema"}
+    assert refused[""] - refused["predict-secret"] == {"/predict", "/models/{name}/schema", "/models/{name}/index"}
     assert guarded.post("/predict", json={"rows": [HOUSE]}, headers=bearer("predict-secret")).status_code == 200
     assert guarded.get("/docs", headers=bearer("wrong")).status_code == 200
 

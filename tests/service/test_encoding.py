@@ -65,7 +65,7 @@ def test_details_written_from_arrays_are_those_of_the_rows(operations):
     rows = json.loads(predictions.to_json())
     assert rows == predictions.rows()
     for row in rows[:30]:
-        given = {name: amount for name, amount in row["contributions"].items() if amount is not None}
+        given = row["contributions"]
         assert sorted(name for reason in row["reasons"] for name in reason["features"]) == sorted(given)
         totals = [sum(map(given.get, reason["features"])) for reason in row["reasons"]]
         assert [reason["amount"] for reason in row["reasons"]] == pytest.approx(sorted(totals, key=abs, reverse=True))

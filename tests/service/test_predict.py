@@ -19,7 +19,7 @@ def test_an_estimate_is_that_of_least_squares(server):
     server.fit("line", features=["sqft"])
     reply = server.predict("line", [{"sqft": 1850}]).json()
     (prediction,) = reply.pop("predictions")
-    assert reply == {"model": "line", "version": 1, "estimate": "mean", "level": 0.9, "as_of": None}
+    assert reply == {"model": "line", "version": 1, "estimate": "mean", "level": 0.9, "as_of": None, "age_days": None}
     assert prediction.keys() == {"value", "low", "high"}
     assert prediction["value"] == pytest.approx(np.polyval(np.polyfit(sqft, price, 1), 1850), rel=1e-9)
     assert prediction["low"] < prediction["value"] < prediction["high"]
