@@ -1,17 +1,17 @@
 """Our speed beside the peers', on the same work in the same run.
 
-uv run --group benchmarks python -m benchmarks.speed [serving] [library] [batches] [wide] [streaming]
+uv run --group benchmarks python -m benchmarks.speed [serving] [library] [auto] [batches] [wide] [streaming]
 """
 
 import argparse
 from importlib import import_module
 
-PARTS = ("serving", "library", "batches", "wide", "streaming")
+PARTS = ("serving", "library", "auto", "batches", "wide", "streaming")
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("parts", nargs="*", metavar="part", help="default: the first three, which have peers")
-    parts = parser.parse_args().parts or PARTS[:3]
+    parser.add_argument("parts", nargs="*", metavar="part", help="default: the first four, which have peers")
+    parts = parser.parse_args().parts or PARTS[:4]
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
     for part in parts:

@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import glr_model
-from benchmarks.speed.sales import CUBIC, boosted, cubed, generated, king_county
+from benchmarks.speed.sales import CUBIC, cubed, generated
 from benchmarks.speed.timing import HEADER, added_memory, alternate, report, seconds
 
 CHECKED_ROWS = 1000
@@ -64,21 +64,8 @@ def _memory_here(fit) -> float:
     return peak[0]
 
 
-def race_lightgbm() -> None:
-    frame = king_county()
-    model, (booster, _, matrix) = glr_model.fit(frame, target="price"), boosted(frame)
-    rows = np.random.default_rng(0).integers(0, len(frame), 100_000)
-    houses, matrix = frame.iloc[rows], matrix[rows]
-    ours, peer = lambda: model.predict(houses).value, lambda: np.exp(booster.predict(matrix, num_threads=0))
-    # Different models cannot agree exactly; this shows that both priced the same houses.
-    assert np.median(np.abs(ours() / peer() - 1)) < 0.06
-    pairs = alternate(lambda: 1e3 * seconds(ours), lambda: 1e3 * seconds(peer), 5)
-    report("`Model.predict`, 100,000 rows, `auto`; LightGBM", pairs, "ms")
-
-
 def main() -> None:
     print(HEADER)
-    race_lightgbm()
     large = generated(1_000_000)
     race("fit 1,000,000 rows, 10 numbers cubed and 70 zips; glum", ours, glum, large, rounds=5)
     report("its added memory", alternate(partial(memory_of, ours), partial(memory_of, glum), 3), "MiB")

@@ -53,14 +53,16 @@ def lightgbm_peer(folder: Path):
     booster = lightgbm.Booster(model_file=folder / "booster.txt")
     names, codes = booster.feature_name(), {label: code for code, label in enumerate(booster.pandas_categorical[0])}
     factor = float(np.exp(float((folder / "half_width.txt").read_text())))
-    row = TypedDict("Row", dict.fromkeys(names, FiniteFloat) | {"zipcode": str, "date": date})
+    row = TypedDict("Row", dict.fromkeys(names, FiniteFloat) | {"zipcode": str, "date": date}, total=False)
     body, epoch = TypeAdapter(TypedDict("Body", {"rows": list[row]})), date(1970, 1, 1)
+
+    newest = date(2015, 5, 27)
 
     def answer(raw: bytes) -> dict:
         rows = body.validate_json(raw)["rows"]
         for row in rows:
-            row["zipcode"], row["date"] = codes.get(row["zipcode"], -1), (row["date"] - epoch).days
-        matrix = np.array([[row[name] for name in names] for row in rows])
+            row["zipcode"], row["date"] = codes.get(row["zipcode"], -1), (row.get("date", newest) - epoch).days
+        matrix = np.array([[row.get(name, np.nan) for name in names] for row in rows])
         values = np.exp(booster.predict(matrix, num_threads=1)).tolist()
         return {"predictions": [{"value": value, "low": value / factor, "high": value * factor} for value in values]}
 

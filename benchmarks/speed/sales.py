@@ -37,10 +37,11 @@ def king_county() -> pd.DataFrame:
 
 
 def boosted(frame: pd.DataFrame):
-    """LightGBM on King County, set as in the accuracy benchmark: the booster, its range, and its input matrix."""
+    """LightGBM on King County, set as in the accuracy benchmark: the booster, and the half-width of a range."""
     from benchmarks.accuracy.peers import lightgbm_booster
 
     features = frame.drop(columns="price").astype({"zipcode": "category"})
     features["date"] = (features.date - pd.Timestamp(0)).dt.days
-    booster, half_width = lightgbm_booster(features, np.log(frame.price.to_numpy()))
-    return booster, half_width, features.assign(zipcode=features.zipcode.cat.codes).to_numpy(float)
+    logs = np.log(frame.price.to_numpy())
+    booster = lightgbm_booster(features, logs)
+    return booster, np.quantile(np.abs(booster.predict(features) - logs), 0.9)

@@ -104,7 +104,7 @@ def against_onnx(folder: Path, store: Path, houses: pd.DataFrame) -> None:
 
 def against_lightgbm(folder: Path) -> None:
     frame = king_county()
-    booster, half_width, _ = boosted(frame)
+    booster, half_width = boosted(frame)
     booster.save_model(folder / "booster.txt")
     (folder / "half_width.txt").write_text(str(half_width))
     one = {"rows": frame[1:2].drop(columns="price").astype({"date": str}).to_dict("records")}
@@ -112,6 +112,9 @@ def against_lightgbm(folder: Path) -> None:
         # Different models cannot agree exactly.
         pairs = of(loads(ours, peer, one, 32, tolerance=0.2), "per_second")
         report("one row, `auto` on King County; LightGBM", pairs, "/s", rate=True)
+        two = {"rows": [{name: one["rows"][0][name] for name in ("zipcode", "sqft_living")}]}
+        pairs = of(loads(ours, peer, two, 32, tolerance=1), "per_second")
+        report("one two-fact row, `auto`; LightGBM, given blanks", pairs, "/s", rate=True)
 
 
 def ceilings(folder: Path, houses: pd.DataFrame) -> None:

@@ -16,6 +16,9 @@ SHAPES = {
     "10,000 rows": {"rows": 10_000},
     "100,000 rows": {"rows": 100_000},
     "1,000,000 rows": {"rows": 1_000_000},
+    "10 rows, `auto`": {"rows": 10, "zips": 2},
+    "10,000 rows, `auto`": {"rows": 10_000},
+    "100,000 rows, `auto`": {"rows": 100_000},
     "10,000 rows, 500 columns": {"rows": 10_000, "numbers": 500},
     "100,000 rows, 30,000 zips": {"rows": 100_000, "zips": 30_000},
 }
@@ -30,6 +33,11 @@ WORK = {
     "comparables": ("predict", "some", {"comparables": 5}),
     "evaluate": ("evaluate", "sales", {}),
     "compare": ("compare", "sales", {"target": "price", "candidates": CANDIDATES}),
+}
+# An explanation of `auto` takes two estimates for each feature, so it too is asked of some rows only.
+AUTO_WORK = {
+    "fit": ("fit", "sales", {"target": "price", "comparables": True}),
+    "explain": ("predict", "some", {"explain": True}),
 }
 
 
@@ -81,7 +89,8 @@ def main() -> None:
             frame.to_csv(folder / "sales.csv", index=False)
             frame[:ASKED_FOR_COMPARABLES].to_csv(folder / "some.csv", index=False)
             for way, run in ways.items():
-                calls = [partial(run, verb, folder / f"{file}.csv", options) for verb, file, options in WORK.values()]
+                work = WORK | AUTO_WORK if "auto" in shape else WORK
+                calls = [partial(run, verb, folder / f"{file}.csv", options) for verb, file, options in work.values()]
                 # The first pass over the first table pays for imports and worker processes.
                 times = [list(map(seconds, calls)) for _ in range(1 + (index == 0))][-1]
                 load = ""

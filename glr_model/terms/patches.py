@@ -28,7 +28,7 @@ class Patches(Frozen):
 
     @classmethod
     def learn(cls, addresses: Addresses) -> "Patches":
-        points = np.column_stack([addresses.real, addresses.imag])
+        points = np.column_stack([addresses.real, addresses.imag]).astype(float)
         layers = [_patches(points, _CANDIDATES)]
         while len(layers[0]) > _MOST_TOP_HUBS:
             layers.insert(0, _patches(points[: len(layers[0])], _HUB_CANDIDATES))

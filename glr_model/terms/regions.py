@@ -57,7 +57,7 @@ class Regions(Term):
         effects = [
             each.effect(weights[start:stop]) for each, (start, stop) in zip(self.curves, self._spans, strict=True)
         ]
-        return lambda inputs: np.vecdot(np.array([effect(inputs) for effect in effects]), self._inside(inputs), axis=0)
+        return lambda inputs: np.add.reduce(np.array([effect(inputs) for effect in effects]) * self._inside(inputs))
 
     def penalty(self, strength: float) -> list[Shape]:
         return [

@@ -99,8 +99,8 @@ class Traits(Frozen):
         return traits, summary[self.neighbours.size :]
 
     def of_house(self, inputs: Inputs) -> Floats:
-        """All but the neighbours' rows, which are left empty."""
-        layout, traits = self.layout, np.empty((self.size, len(inputs)))
+        """All but the neighbours' rows, which are left at zero."""
+        layout, traits = self.layout, np.zeros((self.size, len(inputs)))
         table, levels, trend, regions = self._tables
         piece, position = self.curves.locate(inputs)
         warp, warp_rise, effect, effect_rise = table.take(piece, axis=1)

@@ -98,3 +98,10 @@ def test_real_houses_seldom_contradict_themselves(county_model, new_sales):
         assert sum(len(at) for notice, at in answer.flags if notice["code"] == "unusual_combination") < 0.01 * len(
             answer
         )
+
+
+def test_what_is_unknown_is_never_read_from_spare_memory(county_model, monkeypatch):
+    rows = [only(HOUSE, "zip", "sqft")]
+    expected = county_model.predict(rows, explain=True)[0]
+    monkeypatch.setattr(np, "empty", lambda shape, dtype=float: np.full(shape, np.nan).astype(dtype))
+    assert county_model.predict(rows, explain=True)[0] == expected
