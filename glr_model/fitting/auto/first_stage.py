@@ -40,6 +40,10 @@ class FirstStage:
         schema, sales = settings.schema, additive.sales
         categories = Categories.learn(schema, sales, tuple(in_name_order(schema.categorical)))
         effects = additive.level_effects(categories)
+        # A prefix has an effect though no sale is at that level itself.
+        categories = categories.with_fields(
+            shares=[*map(np.maximum, categories.shares, (1e-30 * (each != 0) for each in effects))]
+        )
         (curves, curve_weights), (location, location_weights) = additive.part("curves"), additive.part("location")
         (blanks, blank_weights), (trend, trend_weights) = additive.part("unknown"), additive.trend
         centred = categories.effects(np.concatenate([[], *effects]))
