@@ -19,9 +19,6 @@ from ..values.columns import parse_numbers, read_numbers
 from ..values.conventions import Conventions
 from .repeats import is_sent_again
 
-# For each column of numbers or dates, what its cells mean: NaN where they are blank or cannot be read.
-Meanings = dict[Feature, Floats]
-
 
 def with_new_sales(
     kept: Table, new: Table, schema: Schema, options: TableOptions, reading: TableOptions, limits: Limits

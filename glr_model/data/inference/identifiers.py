@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...frozen import Floats, Mask
+from ...frozen import Floats, Integers
 from ..features import Feature, SaleRules, Schema, name_key
 from ..files.table import Table
+from ..register.links import grouped, sizes_of
 from ..register.rows import label_numbers
 from ..sales import Sales
 from ..statistics import fingerprint, rank_correlation
@@ -92,22 +93,23 @@ def _may_identify(feature: Feature, schema: Schema, sales: Sales) -> bool:
 
 
 def _examine(name: str, labels: Floats, prices: Floats, sizes: list[Floats]) -> _Label:
-    filled = ~np.isnan(labels)
-    distinct = _count(filled, labels)
-    repeats = int(filled.sum()) - distinct
-    resales = repeats and _count(filled, labels, prices) - distinct
+    filled = np.flatnonzero(~np.isnan(labels))
+    # Only a label that repeats can tell anything.
+    rows = filled[sizes_of(grouped(labels[filled])) > 1]
+    repeats = len(rows) - _count(rows, labels)
+    resales = _count(rows, labels, prices) - _count(rows, labels)
     same_size = 0
     for size in sizes if resales else ():
-        known = filled & (size > 0)
+        known = rows[size[rows] > 0]
         again = _count(known, labels, prices) - _count(known, labels)
         same_size += 0 < 0.7 * again <= _count(known, labels, prices, size) - _count(known, labels, size)
     is_deed = repeats > 0 and resales <= 0.1 * repeats
-    return _Label(name, distinct / max(filled.sum(), 1), repeats, is_deed, 2 * same_size > len(sizes))
+    return _Label(name, (len(filled) - repeats) / max(len(filled), 1), repeats, is_deed, 2 * same_size > len(sizes))
 
 
-def _count(rows: Mask, *columns: Floats) -> int:
+def _count(rows: Integers, *columns: Floats) -> int:
     """How many different combinations the columns have in `rows`."""
-    ordered = np.sort(fingerprint(columns)[rows])
+    ordered = np.sort(fingerprint(column[rows] for column in columns))
     return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
 

@@ -128,12 +128,15 @@ def label_numbers(table: Table, name: str, *, as_levels: bool = False) -> Floats
 
 def _label_numbers(column: Column, as_levels: bool) -> Floats:
     if isinstance(column, Numbers):
-        return np.where(np.isnan(column.array), np.nan, column.distinct.codes)
+        numbers = column.array + 0.0
+        # Longer whole numbers would round to each other.
+        is_exact = column.array.dtype.kind == "f" or np.abs(numbers).max(initial=0) < 2**53
+        return numbers if is_exact else column.distinct.codes.astype(float)
     if isinstance(column, Text) and not as_levels:
         texts = column.cells.fill_null("").str.strip_chars().str.to_lowercase()
         return np.where(texts.is_in(BLANKS).to_numpy(), np.nan, texts.hash().to_numpy() >> np.uint64(12))
     feature = Feature(name="", type="category")
     read = partial(level_key, feature=feature) if as_levels else lambda value: None if is_blank(value) else value
     keys, _ = read_distinct(column.distinct, read, None)
-    numbers = {key: float(at) for at, key in enumerate(keys)} | {None: np.nan}
-    return np.array([numbers[key] for key in keys])[column.distinct.codes]
+    codes = {key: float(at) for at, key in enumerate(keys)} | {None: np.nan}
+    return np.array([codes[key] for key in keys])[column.distinct.codes]
