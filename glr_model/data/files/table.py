@@ -109,7 +109,7 @@ class Text:
         return len(self.cells)
 
     def sample(self, size: int) -> list[Any]:
-        return self.cells.gather(spread(len(self), size)).to_list()
+        return self.cells[spread(len(self), size)].to_list()
 
     @cached_property
     def distinct(self) -> Distinct:
@@ -167,7 +167,7 @@ def fair_sample(column: Column, size: int) -> list[Any]:
     """Unlike `sample`, this is the same in any order of the rows. It costs a sort."""
     places = spread(len(column), size)
     if isinstance(column, Text):
-        return column.cells.gather(np.argsort(column.cells.hash().to_numpy())[places]).to_list()
+        return column.cells[np.argsort(column.cells.hash().to_numpy())[places]].to_list()
     if isinstance(column, Values):
         values = column.distinct.values
         order = sorted(range(len(values)), key=lambda code: repr(values[code]))

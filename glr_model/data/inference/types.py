@@ -47,7 +47,9 @@ EMPTY = Unusable("It is empty.")
 CONSTANT = Unusable("It has the same value in every row.")
 
 
-def typed_as(table: Table, name: str, kind: FeatureType, conventions: Conventions) -> Feature:
+def typed_as(
+    table: Table, name: str, kind: FeatureType, conventions: Conventions, sample: list[Any] | None = None
+) -> Feature:
     """The column as a feature of a known type, with its spelling but not yet its range or levels."""
     column = table[name]
     if kind == "zip" or (kind == "number" and isinstance(column, Numbers)):
@@ -55,13 +57,12 @@ def typed_as(table: Table, name: str, kind: FeatureType, conventions: Convention
     if kind == "category":
         return Feature(name=name, type=kind, spelling=Spelling(yes_no=_is_yes_no(column)))
     if kind == "date":
-        dotted = not isinstance(column, Days) and _mostly(_filled_sample(column, name), dotted_month, 0.9)
+        dotted = not isinstance(column, Days) and _mostly(sample or _filled_sample(column, name), dotted_month, 0.9)
         spelling = Spelling(date_order=conventions.date_order(name), dotted_months=dotted)
         return Feature(name=name, type=kind, spelling=spelling)
     mark = conventions.decimal_mark(name, is_coordinate=names.axis(name) in ("latitude", "longitude"))
-    texts = (
-        cell for cell in _filled_sample(column, name) if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell)
-    )
+    sample = sample or _filled_sample(column, name)
+    texts = (cell for cell in sample if isinstance(cell, str) and not _PLAIN_NUMBER.fullmatch(cell))
     units = Counter(split_unit(cell)[1] for cell in texts)
     unit = next((unit for unit, _ in units.most_common() if unit), None)
     return Feature(name=name, type=kind, spelling=Spelling(decimal_mark=mark, unit=unit))
@@ -88,9 +89,9 @@ def infer(table: Table, name: str, conventions: Conventions, *, required: bool) 
     if names.is_zip(name) and not any(isinstance(value, bool) or _has_fraction(value) for value in sample):
         return typed_as(table, name, "zip", conventions)
     if _holds_dates(name, sample):
-        return typed_as(table, name, "date", conventions)
+        return typed_as(table, name, "date", conventions, sample)
     if _mostly(sample, _is_number, 0.3) and not _holds_codes(table, name, sample):
-        feature = typed_as(table, name, "number", conventions)
+        feature = typed_as(table, name, "number", conventions, sample)
         if _strays_are_few(table, feature):
             return feature
     if not required and _is_free_text(table, name, sample):
