@@ -380,6 +380,7 @@ def test_keys(visit, tmp_path):
         visitor.go("Price")
         expect(visitor.step.locator("pre")).to_contain_text("Bearer $GLR_PREDICT_KEY")
         assert "for-everything" not in visitor.page.content()
+        visitor.page.close()
 
 
 def test_only_the_pages_own_files_are_served_and_under_a_policy(server):
