@@ -81,9 +81,9 @@ def roll_back_and_promote(visitor, server, model, file):
     visitor.go("Versions")
     visitor.choose(file, visitor.card("Test on new sales"))
     cells = visitor.card("Test on new sales").get_by_role("row").filter(has_text="Average miss").get_by_role("cell")
-    for version, cell in ((2, 1), (1, 2)):
-        scored = server.post("/evaluate", files={"file": file.read_bytes()}, data={"model": model, "version": version})
-        expect(cells.nth(cell)).to_have_text(four_digits(scored.json()["metrics"]["mae"]))
+    scored = server.post("/evaluate", files={"file": file.read_bytes()}, data={"model": model, "against": 1}).json()
+    for cell, figures in enumerate((scored, scored["against"]), 1):
+        expect(cells.nth(cell)).to_have_text(four_digits(figures["metrics"]["mae"]))
     visitor.has_nothing_off_to_the_side()
     for action, version in (("Roll back", 1), ("Promote", 2)):
         visitor.press(action)
