@@ -8,7 +8,6 @@ import numpy as np
 from benchmarks.accuracy import ours, peers
 from benchmarks.accuracy.splits import Split
 
-BOOSTERS = ("lightgbm", "catboost")
 _RESAMPLES = 300
 
 Metric = Callable[[np.ndarray, np.ndarray], float]
@@ -38,7 +37,7 @@ class Cell:
     peers: dict[str, list[peers.PeerResult]]
 
     @classmethod
-    def run(cls, splits: Iterable[Split], rivals: tuple[str, ...] = BOOSTERS) -> "Cell":
+    def run(cls, splits: Iterable[Split], rivals: tuple[str, ...]) -> "Cell":
         splits = list(splits)
         theirs = {peer: [peers.run(peer, split) for split in splits] for peer in rivals}
         return cls(splits, [ours.run(split) for split in splits], theirs)

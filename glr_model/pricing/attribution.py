@@ -151,10 +151,11 @@ def _steps_both_ways(parts: Parts, moving: Integers, predictor: Effect, referenc
     count = len(moving)
     # On the way out, stage s has the first s parts changed; on the way back, all the others.
     outward = np.searchsorted(moving, np.arange(len(parts.names)))[:, None] < np.arange(count + 1)
-    changed, size = np.hstack([outward, ~outward])[..., None], 2 * (count + 1) * len(inputs)
-    numbers = np.where(changed[parts.of_numbers], inputs.numbers[:, None], reference.numbers[:, None])
-    codes = np.where(changed[parts.of_codes], inputs.codes[:, None], reference.codes[:, None])
-    out, back = predictor(Inputs(numbers.reshape(-1, size), codes.reshape(-1, size))).reshape(2, count + 1, -1)
+    changed, size = np.hstack([outward, ~outward])[:, None], 2 * (count + 1) * len(inputs)
+    numbers = np.where(changed[parts.of_numbers], inputs.numbers[..., None], reference.numbers[..., None])
+    codes = np.where(changed[parts.of_codes], inputs.codes[..., None], reference.codes[..., None])
+    estimates = predictor(Inputs(numbers.reshape(-1, size), codes.reshape(-1, size)))
+    out, back = estimates.reshape(-1, 2, count + 1).transpose(1, 2, 0)
     steps = np.diff(out - back, axis=0) / 2
     # A map can overflow on a house that is half one and half the other. Its numbers then share the change equally.
     lost = ~(np.abs(steps) < LARGEST_ESTIMATE).all(axis=0)

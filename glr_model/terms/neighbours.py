@@ -72,7 +72,7 @@ class Nearby(NamedTuple):
     sales: Reals  # (n, NEAREST, columns)
     gaps: Reals  # (n, NEAREST, columns): squared differences from the house
     weights: Reals  # (n, 2, NEAREST): by place alone, over them all and over the closest
-    reach: Floats  # (n,) the farthest one's squared distance, over the usual
+    reach: Reals  # (n,) the farthest one's squared distance, over the usual
 
 
 class Neighbours(Frozen):
@@ -108,17 +108,20 @@ class Neighbours(Frozen):
         With some traits `hidden`, more rows follow: the averages of the sales that are alike in the others.
         """
         addresses, lost = self.addressing(inputs)
+        if np.count_nonzero(lost):
+            summary = np.zeros((self.size + self.averaged * (hidden is not None), len(inputs)))
+            summary[: self.size] = self.averages[:, None]
+            if len(rows := np.flatnonzero(~lost)):
+                summary[:, rows] = self(inputs.take(rows), traits[:, rows], own and own.take(rows), hidden)
+            return summary
         profiles = self.profiles(inputs, traits)
-        summary = np.zeros((len(inputs), self.size + self.averaged * (hidden is not None)))
-        for start in range(0, len(inputs), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            nearby = self.nearby(addresses[rows], profiles[rows], own and own.take(rows))
+        summary = np.empty((len(inputs), self.size + self.averaged * (hidden is not None)))
+        for block in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(inputs), _ROWS_AT_ONCE)):
+            nearby = self.nearby(addresses[block], profiles[block], own and own.take(block))
             if hidden is not None:
                 unknown = np.r_[False, False, hidden[self.traits], hidden[self.category_rows]]
                 nearby.gaps[..., unknown] = self.usual_gaps[unknown]
-            self._summarise(nearby, summary[rows])
-        if np.count_nonzero(lost):
-            summary[lost, : self.size], summary[lost, self.size :] = self.averages, 0
+            self._summarise(nearby, summary[block])
         return summary.T
 
     def profiles(self, inputs: Inputs, traits: Floats) -> Reals:
@@ -128,8 +131,23 @@ class Neighbours(Frozen):
         profiles[:, PROFILE + len(self.traits) :] = inputs.codes.take(self.category_slots, axis=0).T * _UNLIKE
         return profiles
 
-    @np.errstate(invalid="ignore")
     def nearby(self, addresses: Addresses, profiles: Reals, own: Own | None) -> Nearby:
+        # An explanation, a history or a what-if curve asks about one address many times in a row.
+        if len(addresses) > 1 and not own and not (moves := addresses[1:] != addresses[:-1]).all():
+            found, which = self._around(addresses[np.append(True, moves)], None), np.append(0, moves.cumsum())
+            sales, distances, weights = (each.take(which, axis=0) for each in found)
+        else:
+            sales, distances, weights = self._around(addresses, own)
+        gaps = sales - profiles[:, None]
+        gaps *= gaps
+        if own:
+            sales[..., RESIDUAL] += np.matvec(gaps[..., self.averaged :] == 0, own.parts.astype(sales.dtype))
+        np.minimum(gaps, _UNLIKE, out=gaps)
+        gaps[..., :PROFILE] = distances
+        return Nearby(sales, gaps, weights, distances[:, -1, 1])
+
+    def _around(self, addresses: Addresses, own: Own | None) -> tuple[Reals, Reals, Reals]:
+        """The nearest sales, their two measures of distance, and their weights."""
         members, distances = self.patches.around(addresses)
         if own:
             itself = own.units_of_sales.take(members) == own.units[:, None]
@@ -145,13 +163,9 @@ class Neighbours(Frozen):
         weights *= sales[:, None, :, TRUST]
         if own:
             weights *= ~itself.take(chosen)[:, None]
-        gaps = sales - profiles[:, None]
-        gaps *= gaps
-        if own:
-            sales[..., RESIDUAL] += np.matvec(gaps[..., self.averaged :] == 0, own.parts.astype(sales.dtype))
-        np.minimum(gaps, _UNLIKE, out=gaps)
-        gaps[..., 0], gaps[..., 1] = outward, np.minimum(squares, 1e4)
-        return Nearby(sales, gaps, weights, squares[:, -1])
+        measures = np.empty((*squares.shape, 2), sales.dtype)
+        measures[..., 0], measures[..., 1] = outward, np.minimum(squares, 1e4)
+        return sales, measures, weights
 
     @cached_property
     def _twice_the_mean(self) -> Reals:

@@ -9,7 +9,7 @@ from ..frozen import Array, Floats, Frozen
 from .traits import OnTraits
 
 # Where the ramps of 1.5 times a standardised trait are half-way up.
-_RAMPS = np.linspace(-2.5, 2.5, 6)[:, None, None]
+_RAMPS = np.linspace(-2.5, 2.5, 6, dtype=np.float32)[:, None, None]
 _ROWS_AT_ONCE = 256
 
 
@@ -27,12 +27,18 @@ class Layers(Frozen):
     offsets: tuple[Array, ...]  # (members, units, 1)
 
     @classmethod
-    def of(cls, matrices: Sequence[Sequence[Any]], offsets: Sequence[Sequence[Any]], ramped: int) -> "Layers":
+    def of(
+        cls,
+        matrices: Sequence[Sequence[Any]],
+        offsets: Sequence[Sequence[Any]],
+        ramped: int,
+        precision: type = np.float32,
+    ) -> "Layers":
         """From each member's layers as they were trained, less the output."""
         return cls(
             ramped=ramped,
-            matrices=[np.array(layer, dtype=float).swapaxes(1, 2) for layer in zip(*matrices, strict=True)][:-1],
-            offsets=[np.array(layer, dtype=float)[..., None] for layer in zip(*offsets, strict=True)][:-1],
+            matrices=[np.array(layer, dtype=precision).swapaxes(1, 2) for layer in zip(*matrices, strict=True)][:-1],
+            offsets=[np.array(layer, dtype=precision)[..., None] for layer in zip(*offsets, strict=True)][:-1],
         )
 
     def __call__(self, points: Floats) -> Floats:
@@ -41,7 +47,7 @@ class Layers(Frozen):
             return np.hstack(
                 [self(points[:, at : at + _ROWS_AT_ONCE]) for at in range(0, points.shape[1], _ROWS_AT_ONCE)]
             )
-        units = with_ramps(points, self.ramped)
+        units = with_ramps(points.astype(self.offsets[0].dtype), self.ramped)
         for matrix, offsets in zip(self.matrices, self.offsets, strict=True):
             units = matrix @ units
             units += offsets

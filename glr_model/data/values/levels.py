@@ -3,6 +3,7 @@
 A level that ends in an ellipsis is a *prefix*: it stands for any value that starts so, and is no other level.
 """
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -29,27 +30,33 @@ class Levels:
         if value in self._by_label:
             return self._by_label[value]
         try:
-            code = self._by_key.get(level_key(value, self._feature), UNSEEN)
+            has_no_whole_levels = self._feature.is_identifier and isinstance(value, str) and value.strip()
+            code = UNSEEN if has_no_whole_levels else self._by_key.get(level_key(value, self._feature), UNSEEN)
         except ValueError:
             if stray_key(value) in self._feature.spelling.strays:
                 return MISSING
             raise
         if code == UNSEEN and self.prefix_lengths:
             text = as_code(value, self._feature)
-            return max(self.prefix(text, length) for length in self.prefix_lengths)
+            for length in reversed(self.prefix_lengths):
+                if (code := self.prefix(text, length)) != UNSEEN:
+                    break
         return code
 
     def prefix(self, text: str, length: int) -> int:
-        """The level of so many leading characters, or UNSEEN. Longer prefixes have higher codes."""
+        """The level of so many leading characters, or UNSEEN."""
         return self._by_label.get(text[:length] + ELLIPSIS, UNSEEN) if len(text) >= length else UNSEEN
 
 
 def as_code(value: Any, feature: Feature) -> str:
     """The text whose prefixes count. A number gets back the leading zeros that a spreadsheet may have dropped."""
-    key = level_key(value, feature) or ""
+    # An identifier has a value for every row, so its spelling gets the least work that will do.
+    plain = feature.is_identifier and isinstance(value, str)
+    key = " ".join(value.casefold().split()).removesuffix(".0") if plain else level_key(value, feature) or ""
     return key.zfill(feature.code_width) if key.isdecimal() else key
 
 
+@lru_cache(maxsize=256)
 def groupings(feature: Feature) -> list[Integers]:
     """Each level's group or −1: by each length of prefix, and then by itself."""
     levels, texts, whole = Levels(feature), _texts(feature), len(feature.levels) - feature.prefixes

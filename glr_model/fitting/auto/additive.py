@@ -35,10 +35,10 @@ class Additive:
     directions: dict[int, int]  # those that were asked for, and those that are plain
 
     @classmethod
-    def learn(cls, settings: Settings, sales: Sales) -> "Additive":
-        """Fits again once it knows which sales to distrust, and what the groups explain."""
+    def learn(cls, settings: Settings, sales: Sales, *, rough: bool = False) -> "Additive":
+        """Fits again once it knows which sales to distrust, and what the groups explain. A `rough` fit does less."""
         inputs, origin = sales.inputs, float(np.median(sales.target)) * settings.intercept
-        terms, groupings = _terms(settings, sales)
+        terms, groupings = _terms(settings, sales, rough)
         prior = Prior((CONSTANT,) * settings.intercept)
         for term in terms:
             # The features share a signal a few times the noise.
@@ -50,7 +50,7 @@ class Additive:
         fits: list[Any] = [None] * len(groupings)
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
         passes, directions = (
-            ((20, 10, 3) if prior.width < 100 else (3, 2, 1))[: 2 + bool(groupings)],
+            ((20, 10, 3) if prior.width < 100 else (1, 0) if rough else (3, 2, 1))[: 2 + bool(groupings)],
             settings.directions,
         )
         for rounds in passes:
@@ -62,7 +62,7 @@ class Additive:
             residuals = backfit([each.factor for each in groupings], fits, target - estimates, weight)
             target, trust = estimates + residuals, Trust.learn(sales.target - residuals, sales, strictness)
             used, weight = weight, sales.weight * trust(sales.target - residuals, sales.target)
-            if rounds == passes[-2] and np.isfinite(trust.threshold):
+            if rounds == passes[-2] and np.isfinite(trust.threshold) and not rough:
                 found = leanings(terms[0], posterior, inputs, sales.target - residuals, residuals)  # type: ignore[arg-type]
                 plain = {slot: sign for slot, sign in found.items() if settings.schema.numeric[slot].type == "number"}
                 directions = plain | directions
@@ -133,7 +133,7 @@ class Additive:
         return np.bincount(self.sales.unit, values).astype(float, copy=False)[self.sales.unit]
 
 
-def _terms(settings: Settings, sales: Sales) -> tuple[list[AnyTerm], list[Grouping]]:
+def _terms(settings: Settings, sales: Sales, rough: bool) -> tuple[list[AnyTerm], list[Grouping]]:
     schema, inputs = settings.schema, sales.inputs
     plane, date, groupings = Plane.learn(schema, inputs), schema.sale_date_slot, level_groupings(schema, inputs)
     trend = None if date is None or not settings.intercept else Trend.learn(date, inputs.numbers[date])
@@ -142,7 +142,7 @@ def _terms(settings: Settings, sales: Sales) -> tuple[list[AnyTerm], list[Groupi
         location = Location.learn(plane, inputs, settings.seed)
     elif plane:
         groupings += area_groupings((inputs.numbers[plane.slots] * plane.scale).T, settings.seed)
-    if trend:
+    if trend and not rough:
         groupings += trend_groupings(schema, inputs, trend)
     taken = [slot for term in (trend, location) if term for slot in term.reads.numbers]
     numbers = [slot for slot in in_name_order(schema.numeric) if slot not in taken]

@@ -41,7 +41,7 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
         return training
     settings = replace(Settings.of(schema, options, limits), log_target=schema.target.low > 0)
     rough = Additive.learn(
-        settings, distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target)
+        settings, distinct(sales.take(sales.sample(_ROUGH_ROWS, settings.seed)), settings.log_target), rough=True
     )
     residuals = sales.on_scale(settings.log_target).target - rough.dense(sales.inputs)
     residuals = np.clip(residuals, *np.quantile(residuals, [0.005, 0.995]))
@@ -62,7 +62,9 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
     residuals, best = backfit(factors, [None] * len(factors), residuals, sales.weight), _WORTH_ASKING_FOR
     for name in identifiers:
         feature = Feature(name=name, type="category", is_identifier=True)
-        labels, inverse = np.unique([text or "" for text in training.labels[name]], return_inverse=True)
+        labels, inverse = np.unique(
+            np.array([text or "" for text in training.labels[name]], f"U{_LONGEST_CODE + 1}"), return_inverse=True
+        )
         if _counts_rows(labels.tolist()):
             continue
         found, share = _telling(feature, labels.tolist(), inverse, np.rint(residuals / step))
@@ -80,9 +82,11 @@ def _telling(feature: Feature, labels: Sequence[str], codes: Integers, residuals
     counts, sums = (np.bincount(codes + 2, each, len(labels) + 2)[2:] for each in (None, residuals))
     width = int(np.max([len(label) for label in labels], initial=0))
     padded = feature.with_fields(code_width=width)
+    if width > _LONGEST_CODE:
+        return feature, 0.0
     texts = np.array([as_code(label, padded)[:_LONGEST_PREFIX] for label in labels])
     used = (counts > 0) & (texts != "")
-    if width > _LONGEST_CODE or np.count_nonzero(used) < _FEWEST_CODES:
+    if np.count_nonzero(used) < _FEWEST_CODES:
         return feature, 0.0
     # One value a label: or any prefix would get the credit for its labels' own differences.
     texts, means = texts[used], sums[used] / counts[used]

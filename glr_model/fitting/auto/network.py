@@ -72,7 +72,8 @@ def with_network(settings: Settings, stage: FirstStage) -> Stages:
         return matrices, offsets, layers(matrices, offsets, examples.inputs[folds == fold])[-1][:, 0]
 
     matrices, offsets, outputs = zip(*in_order(member, range(members)), strict=True)
-    hidden = Layers.of(matrices, offsets, ramped)
+    # A direction must hold exactly, and rounding in single precision could show as a step the wrong way.
+    hidden = Layers.of(matrices, offsets, ramped, np.float64 if settings.directions else np.float32)
     term = Network(traits=stage.traits, middle=middle, projection=projection, layers=hidden)
     last, constants = (np.array([each[-1] for each in arrays], dtype=float) for arrays in (matrices, offsets))
     held = np.concatenate([np.flatnonzero(folds == fold) for fold in range(members)])

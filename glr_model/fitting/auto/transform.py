@@ -27,7 +27,7 @@ def suits_logarithm(settings: Settings, sales: Sales) -> bool:
 
 def _relative_error(settings: Settings, sales: Sales) -> float:
     """An additive fit's, without the worst tenth, and corrected for the weights that it spent."""
-    fit = Additive.learn(settings, distinct(sales, settings.log_target))
+    fit = Additive.learn(settings, distinct(sales, settings.log_target), rough=True)
     estimates = fit.sales.target - fit.residuals
     sales = sales.take(fit.sales.row)
     misses = np.abs(estimates - np.log(sales.target) if settings.log_target else estimates / sales.target - 1)
