@@ -1,12 +1,13 @@
 """Putting every candidate through the same folds, by the cheapest route that gives a refit's result."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..data.sales import Training
 from ..errors import GLRError, InvalidOption
+from ..fitting.auto.codes import with_prefixes
 from ..fitting.cross_validation import Refit, cross_validate, mean_error
 from ..fitting.family import Family, largest_family
 from ..fitting.folds import Plan
@@ -96,8 +97,11 @@ class Contest:
         return Family(self.training, self.plan, maps, log_target, self.options, self.limits)
 
     def _learner(self, feature_map: Map) -> Learner:
-        shared = {name: getattr(self.options, name) for name in EstimatorOptions.model_fields}
-        return Learner(self.training, self.plan, FitOptions(feature_map=feature_map, **shared), self.limits)
+        shared = {name: getattr(self.options, name) for name in (*EstimatorOptions.model_fields, "features", "ignore")}
+        training, options = self.training, FitOptions(feature_map=feature_map, **shared)
+        if isinstance(feature_map, AutoMap):
+            training = with_prefixes(training, options, self.limits)
+        return Learner(training, replace(self.plan, sales=training.sales), options, self.limits)
 
 
 @np.errstate(over="ignore")

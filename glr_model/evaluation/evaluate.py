@@ -1,5 +1,6 @@
 """From a model and a table of sales to an `Evaluation`."""
 
+from dataclasses import replace
 from typing import Protocol
 
 import numpy as np
@@ -9,12 +10,14 @@ from ..data.files.reading import read_table
 from ..data.files.source import Source, is_file
 from ..data.files.table import Table
 from ..data.requests.parser import RowParser
+from ..data.sales import Sales
 from ..errors import InvalidOption, InvalidTable, quoted
 from ..frozen import Floats, Integers
 from ..limits import Limits
 from ..options import EvaluateOptions, PredictOptions
 from ..pricing.predictions import Predictions
 from ..pricing.pricer import Pricer
+from ..pricing.resales import without_own_sale
 from ..results import Card, Notice
 from .against import contrast
 from .bootstrap import Bootstrap
@@ -66,15 +69,14 @@ def evaluate(
     groups = read_groups(table, options.by, schema) if options.by is not None else None
     if options.period:
         groups = read_periods(table, options.period, schema)
-    answer = _price(model, table, options, limits)
+    answer, sales = _price(model, table, prices, options, limits)
     failures += refusals(answer)
     if against is not None:
-        their_answer = _price(against, table, options, limits)
+        their_answer, their_sales = _price(against, table, prices, options, limits)
         failures += refusals(their_answer, "For the other version: ")
     if options.estimates is not None:
         roll, unvalued = read_estimates(table, options.estimates, schema.target)
         failures += unvalued
-    sales = as_sold(table, schema, answer, prices)
     rows, excluded = usable_rows(table, schema, sales, answer.value, failures)
 
     scored, bootstrap = Scored.of(prices, answer).take(rows), Bootstrap(options.seed)
@@ -101,8 +103,7 @@ def evaluate(
         evaluation["groups"] = by_value(scored, groups[0], groups[1][rows], bootstrap)
     if against is not None:
         evaluation["against"] = contrast(scored, Scored.of(prices, their_answer).take(rows), bootstrap)
-        their_sales = as_sold(table, against.schema, their_answer, prices).take(rows)
-        warnings += seen_before(against.sketch, their_sales, "the other version")
+        warnings += seen_before(against.sketch, their_sales.take(rows), "the other version")
     if options.estimates is not None:
         theirs = Scored(scored.prices, roll[rows], None)
         study = ratio_study(theirs.prices, theirs.estimates, bootstrap)
@@ -110,9 +111,14 @@ def evaluate(
     return evaluation
 
 
-def _price(model: Valuer, table: Table, options: EvaluateOptions, limits: Limits) -> Predictions:
+def _price(
+    model: Valuer, table: Table, prices: Floats, options: EvaluateOptions, limits: Limits
+) -> tuple[Predictions, Sales]:
+    """The model's estimates, and the sales as it reads them."""
     parsed = model.parser(limits).parse(table, options, partial=True)
-    return model.pricer.price(parsed, PredictOptions(level=options.level, estimate=options.estimate))
+    sales = as_sold(table, model.schema, parsed, prices)
+    parsed.inputs = replace(parsed.inputs, earlier=without_own_sale(model.schema, sales).earlier)
+    return model.pricer.price(parsed, PredictOptions(level=options.level, estimate=options.estimate)), sales
 
 
 def _drift(model: Valuer, answer: Predictions, prices: Floats, rows: Integers) -> list[Notice]:

@@ -10,6 +10,7 @@ from ..data.files.table import Table
 from ..data.inference.roles import find_column
 from ..data.register.floor import below_floor
 from ..data.register.judgement import not_sales
+from ..data.requests.parsed import ParsedRows
 from ..data.sales import Sales, SetAside
 from ..data.values.columns import read_numbers
 from ..errors import InvalidOption, InvalidRows, RowError, nearest_names, quoted
@@ -46,10 +47,10 @@ def refusals(answer: Predictions, prefix: str = "") -> list[RowError]:
     ]
 
 
-def as_sold(table: Table, schema: Schema, answer: Predictions, prices: Floats) -> Sales:
+def as_sold(table: Table, schema: Schema, parsed: ParsedRows, prices: Floats) -> Sales:
     """Every row, with its own date even if it was valued at another."""
-    inputs, slot = answer.parsed.inputs, schema.sale_date_slot
-    if answer.as_of and slot is not None and (column := table.find(schema.numeric[slot].name)):
+    inputs, slot = parsed.inputs, schema.sale_date_slot
+    if parsed.as_of and slot is not None and (column := table.find(schema.numeric[slot].name)):
         inputs = replace(inputs, numbers=inputs.numbers.copy())
         inputs.numbers[slot] = read_numbers(table, column, schema.numeric[slot])[0]
     return Sales(inputs, prices, np.ones(len(table)), np.arange(len(table)))

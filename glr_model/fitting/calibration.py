@@ -23,7 +23,7 @@ def calibrate(fit: Fit, training: Training) -> Estimator:
         ranges = ranges.model_copy(update={"remoteness": Remoteness.learn(plane, places, fit.predictor)})
     spreads, factors = np.zeros(1), np.ones(1)
     if fit.log_target and isinstance(fit.feature_map, AutoMap) and len(errors):
-        spreads, factors = _lognormal_means(ranges, estimates, errors)
+        spreads, factors = _lognormal_means(ranges, estimates, errors, fit.is_directed)
     elif fit.log_target:
         # Duan's smearing estimate, which is the textbook's.
         residuals = np.minimum(np.log(sales.target) - fit.predictor(sales.inputs), LARGEST_LOG)
@@ -65,7 +65,7 @@ def _held_out(fit: Fit, sales: Sales) -> tuple[Floats, Floats]:
     return fit.held_out[first], _errors(fit, sales)[first]
 
 
-def _lognormal_means(ranges: Ranges, estimates: Floats, errors: Floats) -> tuple[Floats, Floats]:
+def _lognormal_means(ranges: Ranges, estimates: Floats, errors: Floats, is_directed: bool) -> tuple[Floats, Floats]:
     """mean / median = 1 + c·σ², as for a lognormal price, with c such that the held-out totals agree."""
     spreads = ranges.usual_spread(estimates)
     shares = np.exp(estimates - estimates.max())
@@ -74,6 +74,9 @@ def _lognormal_means(ranges: Ranges, estimates: Floats, errors: Floats) -> tuple
     errors = np.clip(errors, -8 * spreads, np.minimum(8 * spreads, 5.0))
     belief = len(errors) / (len(errors) + 200)
     excess = belief * (shares @ np.expm1(errors)) + (1 - belief) * np.var(errors) / 2
+    if is_directed:
+        # A factor that followed σ could fall faster than the median rises, and take the mean the wrong way.
+        return np.zeros(1), np.array([max(1 + excess, 0.5)])
     relative = ranges.spreads / spreads.max()
     factors = 1 + excess * np.square(np.sort(relative)) / (shares @ np.square(spreads / spreads.max()))
     return np.sort(ranges.spreads), np.maximum(factors, 0.5)

@@ -9,9 +9,8 @@ from ..frozen import Floats
 from ..options import FitOptions
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator
-from ..pricing.resales import Earlier
+from ..pricing.resales import Earlier, without_own_sale
 from ..results import MOST_ROWS_LISTED, Card, FeatureSummary, Inspection, Metrics, Notice, Period, Suspects
-from .auto.resales import without_own_sale
 from .calibration import held_out_covered
 from .fit_result import Fit
 

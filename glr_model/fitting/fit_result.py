@@ -26,10 +26,10 @@ class Fit:
     held_out: Floats = field(default_factory=lambda: np.zeros(0))
     shown: ShownWeights | None = None  # None: the predictor's own weights, with no standard errors
     warnings: list[Notice] = field(default_factory=list)
-    suspects: Integers = field(
-        default_factory=lambda: np.zeros(0, dtype=np.intp)
-    )  # positions, the most distrusted first
+    # Positions, the most distrusted first.
+    suspects: Integers = field(default_factory=lambda: np.zeros(0, dtype=np.intp))
     # What only `auto` has.
     completion: Completion | None = None
     resales: Resales | None = None
     index: PriceIndex | None = None
+    is_directed: bool = False  # whether the estimate may only rise, or only fall, with some number

@@ -4,11 +4,13 @@ Its *surprise* is how far that price lay from the estimate for the house at that
 a broken line for each gap in years. The line falls back to nothing at its ends, where a price is a token or a slip.
 """
 
+from dataclasses import replace
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from ..data.sales import Inputs
+from ..data.features import Schema
+from ..data.sales import Inputs, Sales
 from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..terms.predictor import Predictor
 from ..terms.trend import YEAR, Trend
@@ -34,7 +36,7 @@ class Earlier(NamedTuple):
         prices, days = np.empty((2, 0)) if inputs.earlier is None else inputs.earlier
         rows = np.flatnonzero(prices > 0)
         surprises = (np.log(prices[rows]) if log_target else prices[rows]) - fitted[rows]
-        gaps, years_back = np.full((2, len(rows)), [[len(GAPS)], [0.0]])
+        gaps, years_back = np.full(len(rows), float(len(GAPS))), np.zeros(len(rows))
         for term, effect in zip(predictor.terms, predictor.effects, strict=True):
             if isinstance(term, Trend):
                 now, then = inputs.take(rows), inputs.take(rows)
@@ -77,6 +79,19 @@ class Resales(Frozen):
         lasting = (1 - share) * np.vecdot(by_gap @ self.lasting, by_surprise) + share * (by_surprise @ _WHOLE)
         spreads = 1 + belief * (by_gap @ self.spreads - 1)
         return self.typical * stretch * belief * lasting, spreads, doubt * (1 - 0.9 * belief * share)
+
+
+def without_own_sale(schema: Schema, sales: Sales) -> Inputs:
+    """A register may give a sale as its own last one, which would hand the model the price that it is to find."""
+    if (earlier := sales.inputs.earlier) is None:
+        return sales.inputs
+    days = sale_days(schema, sales)
+    own = (earlier[1] >= days) | (np.isclose(earlier[0], sales.target) & ~(earlier[1] < days - 90))
+    return replace(sales.inputs, earlier=np.where(own, np.nan, earlier))
+
+
+def sale_days(schema: Schema, sales: Sales) -> Floats:
+    return np.full(len(sales), np.nan) if schema.sale_date_slot is None else sales.inputs.numbers[schema.sale_date_slot]
 
 
 def hats(positions: Floats, count: int) -> Floats:

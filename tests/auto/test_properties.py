@@ -45,6 +45,16 @@ def test_a_direction_that_is_asked_for_holds_exactly_even_against_the_data(count
     assert moves(model, houses, "sqft", 300).mean() > 0.03
 
 
+def test_a_direction_holds_for_the_mean_where_cheap_houses_scatter_more():
+    random = np.random.default_rng(0)
+    sqft = random.uniform(1000, 2000, 600)
+    price = np.exp(12 + 4e-4 * sqft + random.normal(0, np.where(sqft < 1400, 0.6, 0.05)))
+    model = glr_model.fit({"sqft": sqft, "price": price}, target="price", increasing=["sqft"], target_transform="log")
+    means = model.predict({"sqft": np.sort(sqft)}, estimate="mean").value
+    assert np.diff(np.log(means)).min() > -1e-12
+    assert means.sum() == pytest.approx(price.sum(), rel=0.03)
+
+
 def test_a_number_that_plainly_adds_value_seldom_takes_it_away(county_model, new_sales):
     assert np.mean(moves(county_model, new_sales, "garage", 100) < -0.005) < 0.02
 
@@ -119,6 +129,23 @@ def test_a_parcel_number_gives_a_place_but_is_no_feature():
     assert model.card["held_out"]["mdape"] < 0.06
     assert "SSL" not in [feature["name"] for feature in model.card["features"]]
     assert codes(model.predict([{"GBA": 1500}])[0].get("warnings", [])) == []
+    assert "leading characters" in {each["name"]: each["reason"] for each in model.card["ignored"]}["SSL"]
+    explained = model.predict(CASES / "parcel_prefix.csv", explain=True)[0]
+    assert {reason["name"]: reason["features"] for reason in explained["reasons"]}["Location"] == ["SSL"]
+
+
+@pytest.mark.parametrize("options", [{"ignore": ["ssl"]}, {"features": ["GBA"]}])
+def test_a_group_that_the_options_leave_out_gives_no_place(options):
+    model = glr_model.fit(CASES / "parcel_prefix.csv", target="PRICE", group="SSL", **options)
+    assert list(model.card["importance"]) == ["GBA"]
+
+
+def test_a_comparison_judges_auto_with_the_places_that_a_fit_would_find():
+    def error(**options):
+        found = glr_model.compare(CASES / "parcel_prefix.csv", target="PRICE", candidates=["auto"], **options)
+        return found["candidates"][0]["held_out_mse"]
+
+    assert error() < 0.5 * error(ignore=["SSL"])
 
 
 def test_a_row_counter_is_no_place_even_in_a_file_sorted_by_price():

@@ -82,3 +82,24 @@ def test_with_no_resales_to_learn_from_about_half_lasts_and_none_of_a_token_pric
     assert dear["contributions"]["last_sale"] > 0
     assert dear["baseline"] + sum(dear["contributions"].values()) == pytest.approx(dear["value"])
     assert token["value"] == pytest.approx(now, rel=1e-3)
+
+
+def test_flips_teach_nothing_of_a_house_that_was_kept_for_years():
+    random = np.random.default_rng(0)
+    sqft, day = random.uniform(800, 3000, 400).round(), random.integers(200, 365, 400)
+    luck = random.normal(0, 0.1, 400)
+    # The cheaper it was bought, the more was spent on it.
+    flips = {"last_sale_price": 200 * sqft * np.exp(-2 * luck), "last_sale_date": (FIRST_DAY + day - 150).astype(str)}
+    sales = {"sqft": sqft, "date": (FIRST_DAY + day).astype(str), "price": 200 * sqft * np.exp(luck)}
+    model = glr_model.fit(sales | flips, target="price")
+    for date in ("2017-01-01", None):
+        rows = [{"sqft": 2000, "last_sale_price": price, "last_sale_date": date} for price in (300_000, 450_000)]
+        cheap, dear = model.predict(rows).value
+        assert dear > 1.02 * cheap
+
+
+@pytest.mark.parametrize("options", [{}, {"as_of": "2022-01-01"}])
+def test_an_evaluation_passes_over_a_sale_that_is_given_as_its_own_last_one(county_model, options):
+    sales = county(200, 6)[0]
+    register = sales | {"last_sale_price": sales["price"], "last_sale_date": sales["date"]}
+    assert county_model.evaluate(register, **options)["metrics"] == county_model.evaluate(sales, **options)["metrics"]

@@ -9,12 +9,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...data.features import Feature
+from ...data.features import Feature, name_key
 from ...data.sales import Inputs, Training
 from ...data.values.levels import ELLIPSIS, Levels, as_code
 from ...frozen import Floats, Integers
 from ...limits import Limits
 from ...options import FitOptions
+from ...results import Ignored
 from ...solve.factors import Factor
 from .additive import Additive
 from .groups import backfit, level_groupings
@@ -30,13 +31,14 @@ _MOST_IDENTIFIERS = 6
 _EVIDENCE = 10.0
 # A request may lack the identifier, so it must be worth asking for: this share of the variance that is left.
 _WORTH_ASKING_FOR = 0.15
+_STILL_USED = " But its leading characters tell of the place, and are used: send it for a closer estimate."
 
 
 def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Training:
     """Coordinates say where a house is better than any code, so with them nothing changes."""
     schema, sales = training.schema, training.sales
     slots = [slot for slot, feature in enumerate(schema.categorical) if len(feature.levels) >= _FEWEST_CODES]
-    identifiers = [] if training.shards else sorted(training.labels)[:_MOST_IDENTIFIERS]
+    identifiers = _identifiers(training, options)
     if schema.location_slots or len(sales) < _FEWEST_CODES or not (slots or identifiers):
         return training
     settings = replace(Settings.of(schema, options, limits), log_target=schema.target.low > 0)
@@ -74,7 +76,20 @@ def with_prefixes(training: Training, options: FitOptions, limits: Limits) -> Tr
             features, codes = [*features[: len(schema.features)], found], np.vstack([sales.inputs.codes, coded])
     inputs = Inputs(sales.inputs.numbers, codes, sales.inputs.earlier)
     schema = schema.with_fields(features=features)
-    return replace(training, schema=schema, sales=replace(sales, inputs=inputs))
+    used = [feature.name for feature in features if feature.is_identifier]
+    ignored = [
+        Ignored(name=each["name"], reason=each["reason"] + _STILL_USED) if each["name"] in used else each
+        for each in training.ignored
+    ]
+    return replace(training, schema=schema, sales=replace(sales, inputs=inputs), ignored=ignored)
+
+
+def _identifiers(training: Training, options: FitOptions) -> list[str]:
+    """Those that may be tried. A `group` is among the labels even where the options keep it out of the model."""
+    if training.shards or options.features is not None:
+        return []
+    unwanted = {*map(name_key, options.ignore)}
+    return [name for name in sorted(training.labels) if name_key(name) not in unwanted][:_MOST_IDENTIFIERS]
 
 
 def _telling(feature: Feature, labels: Sequence[str], codes: Integers, residuals: Floats) -> tuple[Feature, float]:

@@ -30,7 +30,9 @@ def fit_auto(training: Training, options: FitOptions, limits: Limits, progress: 
         if options.target_transform in (None, "auto"):
             settings = replace(settings, log_target=suits_logarithm(settings, training.sales))
         stages = fit_stages(settings, distinct(sales, settings.log_target), within(progress, 0.05, 0.6))
-        fit = Fit(stages.predictor, settings.log_target, AutoMap(), settings.ridge)
+        fit = Fit(
+            stages.predictor, settings.log_target, AutoMap(), settings.ridge, is_directed=bool(settings.directions)
+        )
         if not measure:
             return fit
         positions, additive = stages.first.sales.row, stages.first.additive

@@ -4,10 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...data.features import Schema
 from ...data.sales import Inputs, Sales
 from ...frozen import Floats
-from ...pricing.resales import GAPS, SURPRISES, YEARS_BACK, Earlier, Resales, hats
+from ...pricing.resales import GAPS, SURPRISES, YEARS_BACK, Earlier, Resales, hats, sale_days, without_own_sale
 from ...solve.penalised import Prior, gram, tune
 from ...terms.base import Shape
 from ...terms.predictor import Predictor
@@ -17,6 +16,7 @@ from .settings import Settings
 _LASTING = np.array([0, -0.8, -1.4, -1.05, 0, 1.2, 2.2, 2.2, 0])
 # By gap, for a low and a high surprise. A house that is bought cheaply and soon sold again was mended in between.
 _BY_GAP = np.array([[0.4, 1], [0.4, 1], [0.5, 1], [1, 1], [0.9, 0.9], [0.65, 0.65], [0.3, 0.3], [0.3, 0.3]])
+_FLIPS = 3  # how many of the gaps are short enough for that
 _SPREADS = np.array([1, 1, 1, 0.9, 0.9, 0.95, 1, 1])
 # Before the training sales, what prices are taken to have gained in a year, and the doubt about that.
 _YEARLY_GAIN, _YEARLY_DOUBT = 0.035, 0.04
@@ -58,25 +58,12 @@ def learn_resales(settings: Settings, predictor: Predictor, sales: Sales, estima
 def _with_earlier_sales(settings: Settings, sales: Sales) -> Inputs:
     """Each sale's earlier one, from the file's columns or else from its property's other rows."""
     sales = replace(sales, target=np.exp(sales.target) if settings.log_target else sales.target)
-    inputs, days = without_own_sale(settings.schema, sales), _days(settings.schema, sales)
+    inputs, days = without_own_sale(settings.schema, sales), sale_days(settings.schema, sales)
     earlier = np.full((2, len(sales)), np.nan) if inputs.earlier is None else inputs.earlier
     order = np.lexsort((days, sales.unit))
     follows = (np.diff(sales.unit[order]) == 0) & (np.diff(days[order]) > 0) & np.isnan(earlier[0, order[1:]])
     earlier[:, order[1:][follows]] = np.array([sales.target, days])[:, order[:-1][follows]]
     return replace(inputs, earlier=earlier)
-
-
-def without_own_sale(schema: Schema, sales: Sales) -> Inputs:
-    """A register may give a sale as its own last one, which would teach that all of a surprise lasts."""
-    if (earlier := sales.inputs.earlier) is None:
-        return sales.inputs
-    days = _days(schema, sales)
-    own = (earlier[1] >= days) | (np.isclose(earlier[0], sales.target) & ~(earlier[1] < days - 90))
-    return replace(sales.inputs, earlier=np.where(own, np.nan, earlier))
-
-
-def _days(schema: Schema, sales: Sales) -> Floats:
-    return np.full(len(sales), np.nan) if schema.sale_date_slot is None else sales.inputs.numbers[schema.sale_date_slot]
 
 
 def _drawn_to(guess: float, values: Floats) -> float:
@@ -91,15 +78,8 @@ def _lasting(defaults: Resales, earlier: Earlier, errors: Floats) -> Floats:
     )
     columns *= np.interp(earlier.years_back, YEARS_BACK, defaults.beliefs)[:, None]
     target = errors / defaults.typical - columns @ defaults.lasting.ravel()
-    by_gap, by_surprise = (
-        np.linalg.cholesky(0.75 ** np.abs(np.subtract.outer(*[np.arange(size)] * 2))) for size in (gaps, count)
-    )
-    line = SURPRISES * (np.abs(SURPRISES) < SURPRISES[-1]) / np.maximum(np.abs(SURPRISES) / 8, 1)
-    shapes = [
-        Shape("share", 0, np.kron(np.ones((gaps, 1)), line[:, None]), 0.02),
-        Shape("shares", 0, np.kron(by_gap, line[:, None]), 0.005),
-        Shape("bends", 0, np.kron(by_gap, by_surprise * (np.abs(SURPRISES) < SURPRISES[-1])[:, None]), 0.1),
-    ]
+    # A year of sales holds no resales but flips, and they say nothing of a house that was kept for years.
+    shapes = _shapes("flips", 0, _FLIPS) + _shapes("settled", _FLIPS, gaps - _FLIPS)
     prior, change = Prior(()).plus(shapes, gaps * count), np.zeros(gaps * count)
     for _ in range(3):
         weight = 1 / np.hypot(1, (target - columns @ change) / 1.5)
@@ -109,3 +89,17 @@ def _lasting(defaults: Resales, earlier: Earlier, errors: Floats) -> Floats:
     rises = np.minimum(np.diff(lasting), _MOST_SLOPE * np.diff(SURPRISES))
     heights = np.cumsum(np.pad(rises, ((0, 0), (1, 0))), axis=1)
     return heights + (lasting - heights)[:, [count // 2]]
+
+
+def _shapes(family: str, first: int, gaps: int) -> list[Shape]:
+    """How `lasting` may differ from the defaults, in so many rows from the `first`."""
+    by_gap, by_surprise = (
+        np.linalg.cholesky(0.75 ** np.abs(np.subtract.outer(*[np.arange(size)] * 2))) for size in (gaps, len(SURPRISES))
+    )
+    inner = np.abs(SURPRISES[:, None]) < SURPRISES[-1]
+    line, start = SURPRISES[:, None] * inner, first * len(SURPRISES)
+    return [
+        Shape(f"{family} share", start, np.kron(np.ones((gaps, 1)), line), 0.02),
+        Shape(f"{family} shares", start, np.kron(by_gap, line), 0.005),
+        Shape(f"{family} bends", start, np.kron(by_gap, by_surprise * inner), 0.1),
+    ]

@@ -39,7 +39,7 @@ def _directions(schema: Schema, options: FitOptions) -> dict[int, int]:
                 hint = did_you_mean(name, [schema.numeric[slot].name for slot in slots.values()], "They are:")
                 raise InvalidOption(
                     f"{option!r} takes features that are numbers, other than the sale date and the coordinates, "
-                    f"and {quoted(name)} is not one. {hint}"
+                    f"and {quoted(name)} is not one: a fit may ignore it, or read it as a category. {hint}"
                 )
             if directions.setdefault(slot, sign) != sign:
                 raise InvalidOption(f"{quoted(name)} is in both 'increasing' and 'decreasing'. Keep it in one.")
