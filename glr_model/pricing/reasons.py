@@ -33,6 +33,7 @@ def learn_groups(schema: Schema, attribution: Attribution, sales: Sales | None) 
     parts, ranked = attribution.parts, list(attribution.importance)
     features = zip([*parts.of_numbers, *parts.of_codes], schema.numeric + schema.categorical, strict=True)
     titled = {parts.names[part]: title for part, feature in features if (title := topic(feature, schema))}
+    titled |= {feature.name: PLACE for feature in schema.categorical if feature.is_identifier}
     # An "area" may be that of the floor or the number of a district.
     doubtful = [name for name in titled if words(name) == ("area",)]
     compared = ranked[:_MOST_COMPARED] if sales is not None and (doubtful or len(titled) < len(ranked)) else []

@@ -25,7 +25,7 @@ _PATTERNS = {
 def topic(feature: Feature, schema: Schema) -> str | None:
     if feature.name == schema.sale_date:
         return MARKET
-    if feature.is_identifier or feature.type in ("zip", "latitude", "longitude", "x", "y"):
+    if feature.type in ("zip", "latitude", "longitude", "x", "y"):
         return PLACE
     return _by_name(" ".join(words(feature.name)), feature.is_categorical)
 

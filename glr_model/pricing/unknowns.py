@@ -39,12 +39,10 @@ class Unknowns:
     def _at_odds(self, pattern: Pattern, worst: int, strained: Integers) -> tuple[str, ...]:
         """The strained traits' features, and whatever most made the worst of them unlikely."""
         completer, anchor = self._completer, pattern.anchor
-        checked = completer.completion.checked
+        checked, tests = completer.completion.checked, pattern.tests
+        # Each trait's squared partial correlation with the worst. An unknown one has none.
         with np.errstate(invalid="ignore"):
-            ties = (
-                np.nan_to_num(pattern.tests[worst] * pattern.tests[:, worst] / pattern.tests.diagonal())
-                / pattern.tests[worst, worst]
-            )
+            ties = np.nan_to_num(tests[worst] * tests[:, worst] / tests.diagonal()) / tests[worst, worst]
         ties[worst] = 0
         is_placed = anchor.slot is not None and np.ptp(anchor.checks[1, worst]) > 0
         others = [ties.argmax()] * bool(ties.max() > _CLOSE_TIE**2 or (not is_placed and ties.max() > 0))

@@ -73,11 +73,7 @@ class Cautions:
 
         is_unknown, worked_out = "is unknown, so the estimate is less certain.", self._works_out_unknowns
         for slot in np.flatnonzero(unusual.any(axis=1)):
-            feature, values, variance = (
-                self._schema.numeric[slot],
-                numbers[slot],
-                self._number_variances[slot],
-            )
+            feature, values, variance = self._schema.numeric[slot], numbers[slot], self._number_variances[slot]
             blank = unusual[slot] & (np.isnan(values) if unknown is None else unknown[slot])
             flag(blank, feature, "missing_value", is_unknown, variance * (not worked_out))
             low, high = self._usual[slot]
@@ -95,21 +91,11 @@ class Cautions:
                 message = f"is {side} {nearly}all the training values, so the estimate is an extrapolation."
                 flag(where, feature, "out_of_range", message, variance)
         for slot in np.flatnonzero(no_level.any(axis=1)):
-            feature, codes, variance = (
-                self._schema.categorical[slot],
-                inputs.codes[slot],
-                self._code_variances[slot],
-            )
-            variance, blank = variance * (not worked_out), no_level[slot] & (codes == MISSING)
+            feature, codes = self._schema.categorical[slot], inputs.codes[slot]
+            variance, blank = self._code_variances[slot] * (not worked_out), no_level[slot] & (codes == MISSING)
             flag(blank & (not feature.is_identifier), feature, "missing_value", is_unknown, variance)
-            unseen = "has a value that no training sale had, so it"
+            unseen, by_prefix = "has a value that no training sale had, so it", no_level[slot] & (codes >= 0)
             fate = "is worked out from the other features" if worked_out else "gets the average effect"
             flag(codes == UNSEEN, feature, "unseen_category", f"{unseen} {fate}.", variance)
-            flag(
-                no_level[slot] & (codes >= 0),
-                feature,
-                "unseen_category",
-                f"{unseen} goes by those that start like it.",
-                0.0,
-            )
+            flag(by_prefix, feature, "unseen_category", f"{unseen} goes by those that start like it.", 0.0)
         return doubts

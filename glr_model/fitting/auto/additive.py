@@ -49,10 +49,8 @@ class Additive:
         weight, target, strengths = sales.weight * ~freaks(sales), sales.target, None
         fits: list[Any] = [None] * len(groupings)
         # Rounds cost next to nothing in a narrow design, and a fit without noise needs many.
-        passes, directions = (
-            ((20, 10, 3) if prior.width < 100 else (1, 0) if rough else (3, 2, 1))[: 2 + bool(groupings)],
-            settings.directions,
-        )
+        passes = ((20, 10, 3) if prior.width < 100 else (1, 0) if rough else (3, 2, 1))[: 2 + bool(groupings)]
+        directions = settings.directions
         for rounds in passes:
             products = gram(lambda rows: [term.columns(inputs.take(rows)) for term in terms], target - origin, weight)
             count = len(sales) - sum(fit.freedom for fit in fits if fit)

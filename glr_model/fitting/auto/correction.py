@@ -6,7 +6,7 @@ from ...data.features import name_ranks
 from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
-from ...pricing.correction import Correction, Draft
+from ...pricing.correction import Correction
 from ...solve.descent import on_grid, singles
 from ...solve.network import Examples, Plan, train
 from ...terms import Network
@@ -53,7 +53,7 @@ def learn_correction(
         traits, alike = first.traits.in_part(
             first.values[:, sales], first.sales.inputs.take(sales), pattern.hidden, own
         )
-        draft: Draft = completer.draft(traits, means[pattern.anchor.slot][:, some], alike, pattern)
+        draft = completer.draft(traits, means[pattern.anchor.slot][:, some], alike, pattern)
         deviation = max(pattern.deviation, 1e-9 * correction.deviation)
         return correction.inputs(draft), (fitted[some] - draft.fitted) / deviation, np.full(len(some), deviation)
 
