@@ -10,7 +10,9 @@ from glr_model.model.file import FORMAT
 from tests.support import as_rows, made_up_sales
 
 OPTIONS = {
-    "auto": {},
+    "auto": {"comparables": True},
+    "auto-codes": {"increasing": ["sqft"]},
+    "auto-cities": {},
     "polynomial": {"feature_map": {"kind": "polynomial", "degree": 2, "interactions": True}, "comparables": True},
     "projections": {"feature_map": {"kind": "projections", "count": 8}, "ridge": 0.5},
     "spline": {"feature_map": "spline", "target_transform": "log"},
@@ -28,24 +30,54 @@ def sales():
     return as_rows(columns)
 
 
+def coded_sales():
+    """Few sales with no coordinates, whose postcodes nest."""
+    columns, random = made_up_sales(400), np.random.default_rng(1)
+    districts, streets = random.integers(0, 6, 400), random.integers(0, 8, 400)
+    columns["zip"] = [f"ZZ{district} {street}AB" for district, street in zip(districts, streets, strict=True)]
+    columns["price"] = (columns["price"] * np.exp(0.2 * districts)).round(-2).tolist()
+    return as_rows(columns)
+
+
+def sales_in_two_cities():
+    """Enough for a network, in two distant markets that value size differently."""
+    columns, random = made_up_sales(4400), np.random.default_rng(1)
+    is_east, (north, east) = np.arange(4400) % 2, random.uniform(0, 0.3, (2, 4400))
+    columns |= {"lat": (47 + north).tolist(), "long": (east - 123 + 30 * is_east).tolist()}
+    size = (np.array(columns["sqft"]) / 1800) ** (0.3 * is_east)
+    columns["price"] = (columns["price"] * size * np.exp(0.2 * np.sin(40 * north))).round(-2).tolist()
+    return as_rows(columns)
+
+
+def training_for(name):
+    return {"auto-codes": coded_sales, "auto-cities": sales_in_two_cities}.get(name, sales)()
+
+
 def answers(model, rows):
     options = {"explain": True, "comparables": 2 * model.card["comparables"]}
-    return {
+    found = {
         "rows": rows,
         "card": model.card,
         "weights": model.weights(),
         "default": model.predict(rows, **options).reply(),
         "mean": model.predict(rows, estimate="mean", level=0.5).reply(),
     }
+    if model.works_out_unknowns:
+        short = {name: rows[0][name] for name in ("sqft", "zip")}
+        resold = {"last_sale_price": 400_000, "last_sale_date": "2019-06-01"}
+        asked = [short, short | resold, rows[0] | resold]
+        found["short"] = model.predict(asked, confidence=True, history=True, **options).reply()
+        found["index"] = model.index(by="zip")
+    return found
 
 
 if __name__ == "__main__":
     folder = Path(__file__).with_name(f"format-{FORMAT}")
     folder.mkdir()  # A format's files are never rewritten.
-    training = sales()
-    first, second, third = training[1:4]
-    asked = [first, second | {"sqft": 5000, "zip": "60601", "date": "2027-01-01"}, third | {"beds": None, "lat": 48.5}]
     for name, options in OPTIONS.items():
+        training = training_for(name)
+        first, second, third = training[1:4]
+        unusual = [second | {"sqft": 5000, "zip": "60601", "date": "2027-01-01"}, third | {"beds": None, "lat": 48.5}]
         model = glr_model.fit(training, target="price", **options)
         model.save(folder / f"{name}.glr")
-        (folder / f"{name}.json").write_text(json.dumps(answers(model, asked)) + "\n")
+        (folder / f"{name}.json").write_text(json.dumps(answers(model, [first, *unusual])) + "\n")
