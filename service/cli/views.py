@@ -60,6 +60,7 @@ def card(reply: Reply) -> Blocks:
     yield "\n".join(_facts(reply))
     yield metrics_grid({"Held out": reply["held_out"], "Training": reply["train"]})
     types = {feature["name"]: _type(feature, reply) for feature in reply["features"]}
+    types |= {each["name"]: "identifier" for each in reply["ignored"] if each["name"] in reply["importance"]}
     importance = reply["importance"]
     # Coordinates have one importance between them, under a name that is no feature's.
     names = sorted(types | importance, key=lambda name: -importance.get(name, -1))

@@ -13,6 +13,7 @@ from service.operations import Operations
 from service.settings import Settings
 from tests.service.servers import as_csv
 from tests.support import made_up_sales
+from tests.tables.registers import CASES
 
 
 def least_squares(sales, houses):
@@ -156,3 +157,7 @@ def test_a_valuers_options_show_in_csv_and_in_tables(glr):
     assert (len(json.loads(row["comparables"])), 0 < float(row["within_10"]) < 1) == (2, True)
     shown = glr("evaluate", "new.csv", "--period", "year", "--estimates", "sqft")
     assert all(text in shown for text in ("Their estimates", "Trimmed to", "VEI", "2025-01-01"))
+
+
+def test_a_card_calls_an_identifier_that_gives_a_place_by_its_name(glr):
+    assert re.search(r"SSL +identifier +\d", glr("fit", CASES / "parcel_prefix.csv", "--target", "PRICE"))
