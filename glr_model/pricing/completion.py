@@ -1,9 +1,9 @@
 """Working out what is unknown of a house from what is known: one stage, before the interactions.
 
-The traits are taken to be jointly normal about the mean of the house's *anchor*: its level in the most telling
-category that it gives, such as its zip code. Each unknown trait is replaced by its mean given the known ones, which is
-linear in them. What that misses is learned by hiding features of the training sales, as a `Correction`. So the estimate
-is smooth, costs little more than a complete house's, and rests on no single sale.
+The traits are taken to be jointly normal about the mean of the house's *anchor*: its level in the most telling category
+that it gives, such as its zip code, or in a number that acts as one. Each unknown trait is replaced by its mean given
+the known ones, which is linear in them. What that misses is learned by hiding features of the training sales, as a
+`Correction`. So the estimate is smooth, costs little more than a complete house's, and rests on no single sale.
 """
 
 from dataclasses import dataclass
@@ -95,16 +95,15 @@ class Completer:
         """For houses of which the same features are unknown."""
         pattern, completion = self.pattern(key), self.completion
         anchor = pattern.anchor
-        levels = np.zeros(1, dtype=np.intp) if anchor.slot is None else inputs.codes[anchor.slot]
         if pattern.deviation:
             traits, alike = self._term.traits.in_part(self._term.traits.of_house(inputs), inputs, pattern.hidden)
         else:
             traits = self._term.traits(inputs)
-        centres, factors = anchor.checks.take(levels, axis=2)
+        centres, factors = anchor.look_up(anchor.checks, inputs)
         strains = pattern.tests @ ((traits.take(completion.checked, axis=0) - centres) * factors)
         if not pattern.deviation:
             return Completed(self._whole_estimate(inputs, traits), None, strains)
-        draft = self.draft(traits, anchor.means.take(levels, axis=0).T, alike, pattern)
+        draft = self.draft(traits, anchor.look_up(anchor.means, inputs), alike, pattern)
         shift, spread = completion.correction(draft) if completion.correction else (0.0, np.ones(len(inputs)))
         return Completed(draft.fitted + pattern.deviation * shift, np.square(pattern.deviation * spread), strains)
 
@@ -121,6 +120,5 @@ class Completer:
 
     def _pattern(self, key: bytes) -> Pattern:
         completion, unknown = self.completion, np.frombuffer(key, dtype=bool)
-        known_categories = ~unknown[len(self.schema.numeric) :]
-        anchor = next(each for each in completion.anchors if each.slot is None or known_categories[each.slot])
+        anchor = next(each for each in completion.anchors if each.slot is None or not unknown[each.slot])
         return Pattern.of(unknown, self.needs, anchor, completion.slopes, completion.checked)

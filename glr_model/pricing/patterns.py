@@ -4,16 +4,30 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
+from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
 
 
 class Anchor(Frozen):
-    slot: int | None  # of its category. The last anchor has none, and one level for every house
-    means: Annotated[Array, Axes("levels traits")]
+    """A category, or a number whose few values are like levels. Between those, its tables are broken lines."""
+
+    slot: int | None  # among the numbers, then the categories. The last anchor has none, and one level for every house
+    knots: Annotated[Array, Axes("knots")]  # a number's values
+    means: Annotated[Array, Axes("traits levels")]
     covariance: Annotated[Array, Axes("traits traits")]  # about those means
     # For contradictions: each level's mean of the checked traits, and 1 / how widely it spreads in them.
     checks: Annotated[Array, Axes("2 checked levels")]
     limits: Annotated[Array, Axes("checked")]  # how many standard deviations off a true value may be
+
+    def look_up(self, table: Floats, inputs: Inputs) -> Floats:
+        """Each house's entry, from a table whose last axis is the levels."""
+        if self.slot is None:
+            return table
+        if not len(self.knots):
+            return table.take(inputs.codes[self.slot - len(inputs.numbers)], axis=-1)
+        beyond, below = np.modf(np.interp(inputs.numbers[self.slot], self.knots, np.arange(len(self.knots))))
+        low, high = (table.take(below.astype(np.intp) + step, axis=-1, mode="clip") for step in (0, 1))
+        return low + beyond * (high - low)
 
 
 class Pattern(NamedTuple):

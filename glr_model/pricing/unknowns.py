@@ -50,7 +50,7 @@ class Unknowns:
         if slots & (place := set(self._schema.location_slots or ())):
             slots |= place
         if anchor.slot is not None and (is_placed or not others):
-            slots.add(len(self._schema.numeric) + anchor.slot)
+            slots.add(anchor.slot)
         return tuple(self._features[slot].name for slot in sorted(slots))
 
     def _left_out_notice(self, key: bytes) -> Notice | None:

@@ -1,15 +1,18 @@
 """Learning how the traits go together, so that a model can work out those that a request leaves unknown."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 from scipy.sparse import csr_array
 
-from ...data.features import Feature
+from ...data.features import Schema
 from ...data.values.levels import groupings
 from ...frozen import Floats, Integers
 from ...pricing.completion import Completer, Completion
 from ...pricing.patterns import Anchor, strain_tests
 from .correction import learn_correction
-from .first_stage import Stages
+from .first_stage import FirstStage, Stages
 from .settings import Settings
 
 _MOST_ANCHORS = 4
@@ -24,6 +27,19 @@ _LEAST_RIDGE, _RIDGE_PER_TRAIT_A_SALE = 0.001, 0.3
 # margin, this share of the sales has one.
 _LEAST_LIMIT, _MARGIN, _SHARE_STRAINED = 4.5, 1.2, 0.004
 _FEWEST_TO_JUDGE = 100
+# A number acts as a category, as an area's code does, if nearly all the sales have one of a few common values, and
+# those explain this share of the chief traits beyond what the number's own curve does.
+_FEWEST_WITH_A_VALUE, _MOST_VALUES, _SHARE_WITH_THEM, _SHARE_BEYOND_A_CURVE = 8, 200, 0.9, 0.05
+
+
+class _Grouped(NamedTuple):
+    """The sales by the levels of one feature."""
+
+    slot: int | None  # among the numbers, then the categories
+    codes: Integers
+    groupings: list[Integers]
+    knots: Floats = np.zeros(0)
+    own_traits: Sequence[int] = ()
 
 
 def learn_completion(settings: Settings, stages: Stages) -> Completion:
@@ -31,10 +47,10 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     placed = np.flatnonzero(~np.isnan(first.sales.inputs.numbers[[*first.coordinates]]).any(axis=0))
     rows = placed if len(placed) > len(first.sales) / 20 else np.arange(len(first.sales))
     rows = rows[:: len(rows) // _MOST_SALES + 1]
-    values, codes, layout = first.values[:, rows], first.sales.inputs.codes[:, rows], first.traits.layout
+    values, layout = first.values[:, rows], first.traits.layout
     mean, variances = values.mean(axis=1), np.square(np.where(first.spreads > 0, first.spreads, 1.0))
     offsets, checked = values - mean[:, None], np.r_[layout.warps, layout.location.start + 1 : layout.location.stop]
-    whole = _anchor(None, mean[None], offsets, np.zeros(len(rows), dtype=np.intp), variances, checked)
+    whole = _anchor(_Grouped(None, np.zeros(len(rows), dtype=np.intp), []), mean[None], offsets, variances, checked)
     interactions = stages.estimates[rows] - first.shares @ values
     slopes = first.shares + np.linalg.solve(whole.covariance, offsets @ interactions / len(rows))
 
@@ -42,16 +58,11 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     matter = np.abs(whole.covariance @ slopes) / variances
     matter /= (matter * np.sqrt(variances)).max() or 1.0
     chief = np.argsort(-(matter * np.sqrt(variances)).round(7), kind="stable")[:_TRAITS_COMPARED]
-    unexplained = {
-        slot: np.square(_level_means(feature, codes[slot], offsets[chief] * matter[chief, None])[1]).mean().round(7)
-        for slot in first.categories.slots
-        if len((feature := schema.categorical[slot]).levels) > 2 and np.mean(codes[slot] >= 0) > 0.5
-    }
     anchors, means = [], dict[int | None, Floats]({None: values - offsets})
-    for slot in sorted(unexplained, key=unexplained.__getitem__)[:_MOST_ANCHORS]:
-        (of_levels, left), known = _level_means(schema.categorical[slot], codes[slot], offsets), codes[slot] >= 0
-        anchors.append(_anchor(slot, of_levels + mean, left[:, known], codes[slot, known], variances, checked))
-        means[slot] = values - left
+    for grouped in _most_telling(schema, first, rows, offsets, offsets[chief] * matter[chief, None]):
+        of_levels, left = _level_means(grouped, offsets)
+        anchors.append(_anchor(grouped, of_levels + mean, left, variances, checked))
+        means[grouped.slot] = values - left
     completion = Completion(
         intercept=first.intercept,
         is_exact=stages.is_exact,
@@ -65,10 +76,36 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     return completion.with_fields(correction=correction)
 
 
-def _level_means(feature: Feature, codes: Integers, offsets: Floats) -> tuple[Floats, Floats]:
+def _most_telling(schema: Schema, first: FirstStage, rows: Integers, offsets: Floats, chief: Floats) -> list[_Grouped]:
+    inputs, whole = first.sales.inputs.take(rows), np.square(chief).mean()
+    found = []
+    for slot in first.categories.slots:
+        if len((feature := schema.categorical[slot]).levels) > 2 and np.mean(inputs.codes[slot] >= 0) > 0.5:
+            grouped = _Grouped(len(schema.numeric) + slot, inputs.codes[slot], groupings(feature))
+            found.append((np.square(_level_means(grouped, chief)[1]).mean(), grouped))
+    for slot in first.traits.curves.slots:
+        if slot in first.coordinates or schema.numeric[slot].often_blank:
+            continue
+        values, counts = np.unique(numbers := inputs.numbers[slot], return_counts=True)
+        knots = values[(counts >= _FEWEST_WITH_A_VALUE) & ~np.isnan(values)]
+        if not 2 < len(knots) <= _MOST_VALUES or (common := np.isin(numbers, knots)).mean() < _SHARE_WITH_THEM:
+            continue
+        own = [
+            row for row, reads in enumerate(first.traits.reads) if [*reads.numbers] == [slot] and not len(reads.codes)
+        ]
+        grouped = _Grouped(slot, np.where(common, knots.searchsorted(numbers), -1), [np.arange(len(knots))], knots, own)
+        beyond_curve = chief - np.linalg.lstsq(offsets[own].T, chief.T, rcond=1e-6)[0].T @ offsets[own]
+        gain = np.square(beyond_curve).mean() - np.square(_level_means(grouped, beyond_curve)[1]).mean()
+        if gain > _SHARE_BEYOND_A_CURVE * whole:
+            found.append((whole - gain, grouped))
+    return [grouped for _, grouped in sorted(found, key=lambda each: each[0].round(7))[:_MOST_ANCHORS]]
+
+
+def _level_means(grouped: _Grouped, offsets: Floats) -> tuple[Floats, Floats]:
     """Each level's mean, shape (levels, traits); and each sale's offsets from that of its level's other sales."""
-    means, left = np.zeros((len(feature.levels), len(offsets))), np.ascontiguousarray(offsets.T)
-    for groups in groupings(feature):
+    means, left = np.zeros((len(grouped.groupings[0]), len(offsets))), np.ascontiguousarray(offsets.T)
+    codes = grouped.codes
+    for groups in grouped.groupings:
         # Group 0 is that of the sales in none.
         group, count = np.append(groups, [-1, -1])[codes] + 1, int(groups.max()) + 2
         sizes = np.bincount(group, minlength=count) * (np.arange(count) > 0)
@@ -78,9 +115,8 @@ def _level_means(feature: Feature, codes: Integers, offsets: Floats) -> tuple[Fl
     return means, left.T
 
 
-def _anchor(
-    slot: int | None, means: Floats, left: Floats, levels: Integers, variances: Floats, checked: Integers
-) -> Anchor:
+def _anchor(grouped: _Grouped, means: Floats, left: Floats, variances: Floats, checked: Integers) -> Anchor:
+    left, levels = left[:, grouped.codes >= 0], grouped.codes[grouped.codes >= 0]
     traits, count = left.shape
     covariance = left @ left.T / count + np.diag(variances * (_LEAST_RIDGE + _RIDGE_PER_TRAIT_A_SALE * traits / count))
     factors = np.ones((len(checked), len(means)))
@@ -89,11 +125,14 @@ def _anchor(
         if covariance[row, row] < 0.3 * variances[row]:
             squares = np.bincount(levels, np.square(left[row]) / covariance[row, row], len(means))
             factor[:] = np.sqrt((np.bincount(levels, minlength=len(means)) + 10) / (squares + 10))
+    # A number cannot contradict itself.
+    factors[np.isin(checked, grouped.own_traits)] = 0
     strains = np.abs(strain_tests(covariance[np.ix_(checked, checked)]) @ (left[checked] * factors[:, levels]))
     usual = np.quantile(strains, 1 - _SHARE_STRAINED / max(len(checked), 1), axis=1, method="higher")
     return Anchor(
-        slot=slot,
-        means=means,
+        slot=grouped.slot,
+        knots=grouped.knots,
+        means=means.T.copy(),
         covariance=covariance,
         checks=np.array([means.T[checked], factors]),
         limits=np.maximum(_MARGIN * usual, _LEAST_LIMIT) * (1 + _FEWEST_TO_JUDGE / count),
