@@ -1,6 +1,8 @@
 """Learning how the traits go together, so that a model can work out those that a request leaves unknown."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +17,7 @@ from .correction import learn_correction
 from .first_stage import FirstStage, Stages
 from .settings import Settings
 
-_MOST_ANCHORS = 4
+_MOST_ANCHORS = 6
 _TRAITS_COMPARED = 16
 _MOST_SALES = 40_000
 # A level's mean is drawn towards its prefix's by this many sales' worth, and is that of at least so many sales.
@@ -38,8 +40,8 @@ class _Grouped(NamedTuple):
     slot: int | None  # among the numbers, then the categories
     codes: Integers
     groupings: list[Integers]
+    own_traits: list[int]
     knots: Floats = np.zeros(0)
-    own_traits: Sequence[int] = ()
 
 
 def learn_completion(settings: Settings, stages: Stages) -> Completion:
@@ -50,16 +52,16 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     values, layout = first.values[:, rows], first.traits.layout
     mean, variances = values.mean(axis=1), np.square(np.where(first.spreads > 0, first.spreads, 1.0))
     offsets, checked = values - mean[:, None], np.r_[layout.warps, layout.location.start + 1 : layout.location.stop]
-    whole = _anchor(_Grouped(None, np.zeros(len(rows), dtype=np.intp), []), mean[None], offsets, variances, checked)
+    whole = _anchor(_Grouped(None, np.zeros(len(rows), dtype=np.intp), [], []), mean[None], offsets, variances, checked)
     interactions = stages.estimates[rows] - first.shares @ values
     slopes = first.shares + np.linalg.solve(whole.covariance, offsets @ interactions / len(rows))
 
-    # A category is as telling as the share that it explains of the traits that say most of the estimate.
+    # The chief traits are those that say most of the estimate.
     matter = np.abs(whole.covariance @ slopes) / variances
     matter /= (matter * np.sqrt(variances)).max() or 1.0
     chief = np.argsort(-(matter * np.sqrt(variances)).round(7), kind="stable")[:_TRAITS_COMPARED]
     anchors, means = [], dict[int | None, Floats]({None: values - offsets})
-    for grouped in _most_telling(schema, first, rows, offsets, offsets[chief] * matter[chief, None]):
+    for grouped in _most_telling(_candidates(schema, first, rows), offsets, offsets[chief] * matter[chief, None]):
         of_levels, left = _level_means(grouped, offsets)
         anchors.append(_anchor(grouped, of_levels + mean, left, variances, checked))
         means[grouped.slot] = values - left
@@ -76,29 +78,42 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     return completion.with_fields(correction=correction)
 
 
-def _most_telling(schema: Schema, first: FirstStage, rows: Integers, offsets: Floats, chief: Floats) -> list[_Grouped]:
-    inputs, whole = first.sales.inputs.take(rows), np.square(chief).mean()
+def _most_telling(candidates: Iterable[_Grouped], offsets: Floats, chief: Floats) -> list[_Grouped]:
+    """Those whose levels explain most of the `chief` traits, in order of what they add to their own traits."""
+
+    def explained(grouped: _Grouped, traits: Floats) -> float:
+        gain = np.square(traits).mean() - np.square(_level_means(grouped, traits)[1]).mean()
+        return max(round(float(gain / (np.square(chief).mean() or 1.0)), 6), 0.0)
+
     found = []
+    for grouped in candidates:
+        own = offsets[grouped.own_traits]
+        beyond = explained(grouped, chief - chief @ own.T @ np.linalg.pinv(own @ own.T, 1e-9, hermitian=True) @ own)
+        if not len(grouped.knots) or beyond > _SHARE_BEYOND_A_CURVE:
+            found.append((explained(grouped, chief), beyond, grouped))
+    best = sorted(found, key=itemgetter(0), reverse=True)[:_MOST_ANCHORS]
+    return [grouped for *_, grouped in sorted(best, key=itemgetter(1), reverse=True)]
+
+
+def _candidates(schema: Schema, first: FirstStage, rows: Integers) -> Iterator[_Grouped]:
+    inputs, own_traits = first.sales.inputs.take(rows), defaultdict[tuple[int, ...], list[int]](list)
+    for row, (numbers, codes) in enumerate(first.traits.reads):
+        own_traits[*numbers, *(len(schema.numeric) + slot for slot in codes)].append(row)
     for slot in first.categories.slots:
-        if len((feature := schema.categorical[slot]).levels) > 2 and np.mean(inputs.codes[slot] >= 0) > 0.5:
-            grouped = _Grouped(len(schema.numeric) + slot, inputs.codes[slot], groupings(feature))
-            found.append((np.square(_level_means(grouped, chief)[1]).mean(), grouped))
+        feature, at = schema.categorical[slot], len(schema.numeric) + slot
+        if len(feature.levels) > 2 and np.mean(inputs.codes[slot] >= 0) > 0.5:
+            yield _Grouped(at, inputs.codes[slot], groupings(feature), own_traits[at,])
     for slot in first.traits.curves.slots:
-        if slot in first.coordinates or schema.numeric[slot].often_blank:
-            continue
         values, counts = np.unique(numbers := inputs.numbers[slot], return_counts=True)
         knots = values[(counts >= _FEWEST_WITH_A_VALUE) & ~np.isnan(values)]
-        if not 2 < len(knots) <= _MOST_VALUES or (common := np.isin(numbers, knots)).mean() < _SHARE_WITH_THEM:
-            continue
-        own = [
-            row for row, reads in enumerate(first.traits.reads) if [*reads.numbers] == [slot] and not len(reads.codes)
-        ]
-        grouped = _Grouped(slot, np.where(common, knots.searchsorted(numbers), -1), [np.arange(len(knots))], knots, own)
-        beyond_curve = chief - np.linalg.lstsq(offsets[own].T, chief.T, rcond=1e-6)[0].T @ offsets[own]
-        gain = np.square(beyond_curve).mean() - np.square(_level_means(grouped, beyond_curve)[1]).mean()
-        if gain > _SHARE_BEYOND_A_CURVE * whole:
-            found.append((whole - gain, grouped))
-    return [grouped for _, grouped in sorted(found, key=lambda each: each[0].round(7))[:_MOST_ANCHORS]]
+        may_be_a_code = slot not in first.coordinates and not schema.numeric[slot].often_blank
+        if (
+            may_be_a_code
+            and 2 < len(knots) <= _MOST_VALUES
+            and np.mean(common := np.isin(numbers, knots)) > _SHARE_WITH_THEM
+        ):
+            codes = np.where(common, knots.searchsorted(numbers), -1)
+            yield _Grouped(slot, codes, [np.arange(len(knots))], own_traits[slot,], knots)
 
 
 def _level_means(grouped: _Grouped, offsets: Floats) -> tuple[Floats, Floats]:
