@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import glr_model
-from tests.auto.towns import county, log_error, only, some
+from tests.auto.towns import county, log_error, numbered_areas, only, some
 from tests.support import codes
 
 HOUSE = {"sqft": 1500, "above": 1400, "grade": 7, "garage": 200, "zip": "98013", "side": "east"}
@@ -28,6 +28,16 @@ def test_a_small_model_works_out_unknowns_too(new_sales):
     ours, theirs = (model.predict(only(new_sales, *known)) for model in (whole, own))
     assert log_error(ours.value, new_sales["price"]) < 1.08 * log_error(theirs.value, new_sales["price"])
     assert 0.85 <= np.mean((ours.low <= new_sales["price"]) & (new_sales["price"] <= ours.high)) <= 0.95
+
+
+def test_a_number_that_is_an_areas_code_stands_in_for_the_unknown_place():
+    sales, worth = numbered_areas(1500)
+    model = glr_model.fit(sales, target="price")
+    answer = model.predict(only(sales, "area", "sqft"))
+    assert log_error(answer.value, worth) < 0.06 < 0.25 < np.log(worth / sales["sqft"]).std()
+    assert sum("unusual_combination" in codes(row.get("warnings", [])) for row in model.predict(sales)) < 15
+    between = model.predict({"area": np.linspace(10, 14, 401), "sqft": np.full(401, 1500)}).value
+    assert np.abs(np.diff(np.log(between))).max() < 0.02
 
 
 def test_coordinates_stand_in_for_a_zip_that_no_sale_had(county_model, new_sales):

@@ -39,3 +39,14 @@ def some(columns, rows):
 
 def log_error(estimates, prices):
     return np.sqrt(np.mean(np.square(np.log(estimates / prices))))
+
+
+def numbered_areas(count):
+    """Sales in 40 areas whose numbers say nothing of where they lie; and what each house is worth."""
+    random = np.random.default_rng(3)
+    centres, rates = random.uniform(0, 0.3, (2, 40)), random.lognormal(5.5, 0.35, 40)
+    area, sqft = random.integers(40, size=count), random.integers(700, 3500, count)
+    north, east = centres[:, area] + random.normal(0, 0.002, (2, count))
+    worth = rates[area] * sqft
+    sales = {"area": area + 1, "sqft": sqft, "lat": 47 + north, "long": east - 122}
+    return sales | {"price": (worth * random.lognormal(0, 0.08, count)).round()}, worth

@@ -40,12 +40,13 @@ def coded_sales():
 
 
 def sales_in_two_cities():
-    """Enough for a network, in two distant markets that value size differently."""
+    """Enough for a network, in two distant markets that value size differently, and have numbered areas."""
     columns, random = made_up_sales(4400), np.random.default_rng(1)
     is_east, (north, east) = np.arange(4400) % 2, random.uniform(0, 0.3, (2, 4400))
     columns |= {"lat": (47 + north).tolist(), "long": (east - 123 + 30 * is_east).tolist()}
+    columns["area"] = ((north * 50).astype(int) * 7 % 15 * 2 + is_east).tolist()
     size = (np.array(columns["sqft"]) / 1800) ** (0.3 * is_east)
-    columns["price"] = (columns["price"] * size * np.exp(0.2 * np.sin(40 * north))).round(-2).tolist()
+    columns["price"] = (columns["price"] * size * np.exp(0.5 * np.sin(40 * north))).round(-2).tolist()
     return as_rows(columns)
 
 
@@ -63,7 +64,7 @@ def answers(model, rows):
         "mean": model.predict(rows, estimate="mean", level=0.5).reply(),
     }
     if model.works_out_unknowns:
-        short = {name: rows[0][name] for name in ("sqft", "zip")}
+        short = {name: rows[0][name] for name in ("sqft", "zip", "area") if name in rows[0]}
         resold = {"last_sale_price": 400_000, "last_sale_date": "2019-06-01"}
         asked = [short, short | resold, rows[0] | resold]
         found["short"] = model.predict(asked, confidence=True, history=True, **options).reply()

@@ -112,8 +112,8 @@ def _candidates(schema: Schema, first: FirstStage, rows: Integers) -> Iterator[_
             and 2 < len(knots) <= _MOST_VALUES
             and np.mean(common := np.isin(numbers, knots)) > _SHARE_WITH_THEM
         ):
-            codes = np.where(common, knots.searchsorted(numbers), -1)
-            yield _Grouped(slot, codes, [np.arange(len(knots))], own_traits[slot,], knots)
+            positions = np.where(common, knots.searchsorted(numbers), -1)
+            yield _Grouped(slot, positions, [np.arange(len(knots))], own_traits[slot,], knots)
 
 
 def _level_means(grouped: _Grouped, offsets: Floats) -> tuple[Floats, Floats]:
