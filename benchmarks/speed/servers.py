@@ -52,7 +52,7 @@ class Server:
             try:
                 connection.request("POST", "/predict", json.dumps(body), HEADERS)
                 return json.load(connection.getresponse())["predictions"]
-            except ConnectionRefusedError:
+            except (ConnectionRefusedError, ConnectionResetError):
                 if time.monotonic() > deadline or self.process.poll() is not None:
                     raise
                 time.sleep(0.002)

@@ -113,7 +113,8 @@ def against_lightgbm(folder: Path) -> None:
         pairs = of(loads(ours, peer, one, 32, tolerance=0.2), "per_second")
         report("one row, `auto` on King County; LightGBM", pairs, "/s", rate=True)
         two = {"rows": [{name: one["rows"][0][name] for name in ("zipcode", "sqft_living")}]}
-        pairs = of(loads(ours, peer, two, 32, tolerance=1), "per_second")
+        # Given so many blanks the booster's answer is far off, so only the rates are compared.
+        pairs = of(alternate(*(partial(server.load, two, 32) for server in (ours, peer)), ROUNDS), "per_second")
         report("one two-fact row, `auto`; LightGBM, given blanks", pairs, "/s", rate=True)
 
 
