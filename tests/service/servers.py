@@ -153,8 +153,10 @@ class Minio:
         self._process.kill()
         self._process.wait()
 
-    def send_signal(self, number):
-        self._process.send_signal(number)
+    def freeze(self):
+        """Returns only once it has stopped, since the signal takes a moment."""
+        self._process.send_signal(signal.SIGSTOP)
+        os.waitpid(self._process.pid, os.WUNTRACED)
 
     def _is_ready(self, client):
         try:

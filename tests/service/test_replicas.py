@@ -4,7 +4,6 @@ import io
 import json
 import os
 import shutil
-import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -73,7 +72,7 @@ def test_loaded_models_outlast_the_store(replicas, s3, model_file):
     first, second = replicas
     first.put("/models/lasting/file", content=model_file)
     before = second.predict("lasting").json()
-    s3.send_signal(signal.SIGSTOP)
+    s3.freeze()
     assert second.get("/ready", timeout=5).json() == {"status": "ready", "store": "unavailable"}
     assert second.predict("lasting").json() == before
     s3.stop()
