@@ -41,45 +41,8 @@ class Distinct:
 
 
 @dataclass(frozen=True)
-class Numbers:
-    """A column that came as numbers. NaN is a blank."""
-
+class _ArrayColumn:
     array: NDArray[Any]
-    from_1904: bool = False  # whether a spreadsheet's serial dates count from then, and not from 1900
-
-    def __len__(self) -> int:
-        return len(self.array)
-
-    def sample(self, size: int) -> list[Any]:
-        return self.array[spread(len(self), size)].tolist()
-
-    @cached_property
-    def distinct(self) -> Distinct:
-        array = self.array
-        if array.dtype.kind == "i" and len(array):
-            low, high = int(array.min()), int(array.max())
-            if high - low < len(array):
-                # Counting is several times quicker than sorting.
-                offsets = array.astype(np.intp, copy=False) - low
-                present = np.bincount(offsets) > 0
-                return Distinct((np.flatnonzero(present) + low).tolist(), (present.cumsum() - 1)[offsets])
-        values, codes = np.unique(array, return_inverse=True)
-        return Distinct(values.tolist(), codes)
-
-    def series(self) -> "pl.Series":
-        import polars as pl
-
-        series = pl.Series(self.array, nan_to_null=True)
-        # Whole numbers became floats only to make room for blanks.
-        whole = series.dtype.is_float() and ((series == series.floor()) & (series.abs() < 1e15)).all()
-        return series.cast(pl.Int64) if whole else series
-
-
-@dataclass(frozen=True)
-class Days:
-    """A column that came as dates, each from the year 1 to 9999. NaT is a blank."""
-
-    array: NDArray[np.datetime64]
 
     def __len__(self) -> int:
         return len(self.array)
@@ -91,6 +54,40 @@ class Days:
     def distinct(self) -> Distinct:
         values, codes = np.unique(self.array, return_inverse=True)
         return Distinct(values.tolist(), codes)
+
+
+@dataclass(frozen=True)
+class Numbers(_ArrayColumn):
+    """A column that came as numbers. NaN is a blank."""
+
+    from_1904: bool = False  # whether a spreadsheet's serial dates count from then, and not from 1900
+
+    @cached_property
+    def distinct(self) -> Distinct:
+        array = self.array
+        if array.dtype.kind == "i" and len(array):
+            low, high = int(array.min()), int(array.max())
+            if high - low < len(array):
+                # Counting is several times quicker than sorting.
+                offsets = array.astype(np.intp, copy=False) - low
+                present = np.bincount(offsets) > 0
+                return Distinct((np.flatnonzero(present) + low).tolist(), (present.cumsum() - 1)[offsets])
+        return super().distinct
+
+    def series(self) -> "pl.Series":
+        import polars as pl
+
+        series = pl.Series(self.array, nan_to_null=True)
+        # Whole numbers became floats only to make room for blanks.
+        whole = series.dtype.is_float() and ((series == series.floor()) & (series.abs() < 1e15)).all()
+        return series.cast(pl.Int64) if whole else series
+
+
+@dataclass(frozen=True)
+class Days(_ArrayColumn):
+    """A column that came as dates, each from the year 1 to 9999. NaT is a blank."""
+
+    array: NDArray[np.datetime64]
 
     def series(self) -> "pl.Series":
         import polars as pl
