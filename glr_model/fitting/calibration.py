@@ -55,8 +55,7 @@ def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
 
 
 def _errors(fit: Fit, sales: Sales) -> Floats:
-    prices = sales.target[fit.held_out_rows]
-    return (np.log(prices) if fit.log_target else prices) - fit.held_out
+    return sales.on_scale(fit.log_target).target[fit.held_out_rows] - fit.held_out
 
 
 def _held_out(fit: Fit, sales: Sales) -> tuple[Floats, Floats]:

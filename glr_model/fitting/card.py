@@ -88,7 +88,7 @@ def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:
     if score is not None:
         reach = score * estimator.ranges.spread(sales.inputs, fitted)
         # One sale set the score, so lies on the very edge; rounding must not decide its side.
-        covered = np.abs(_fitted_scale(estimator, sales) - fitted) <= reach * (1 + 1e-9)
+        covered = np.abs(sales.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
     return metrics(sales.target, estimator.to_target(fitted), covered, sales.weight)
 
 
@@ -97,12 +97,8 @@ def _beats_average(estimator: Estimator, sales: Sales, fitted: Floats, held_out:
     """Judged on the fitted scale, where one freak sale cannot drown the rest; a slight gain must be no fluke."""
     if held_out["r2"] is None:
         return False
-    target, shares = _fitted_scale(estimator, sales), sales.weight / sales.weight.sum()
+    target, shares = sales.on_scale(estimator.log_target).target, sales.weight / sales.weight.sum()
     variation = np.square(target - target @ shares)
     gains = (variation - np.square(target - fitted)) / (variation @ shares)
     gain = gains @ shares
     return bool(gain > min(0.1, 2 * np.sqrt(np.square(gains - gain) @ shares / len(sales))))
-
-
-def _fitted_scale(estimator: Estimator, sales: Sales) -> Floats:
-    return np.log(sales.target) if estimator.log_target else sales.target
