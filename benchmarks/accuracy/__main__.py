@@ -53,8 +53,9 @@ def honesty(cell: Cell) -> list[str]:
 
 
 def subsets() -> None:
-    header = ["known, beside the date", "RMSLE ratio", "MdAPE ratio", "LightGBM's", "coverage", "at the ends"]
-    show([*header, "width", "median ratio"], few_facts.rows())
+    header = ["known, beside the date", "RMSLE ratio", "MdAPE ratio", "LightGBM's", "coverage"]
+    header += ["at the ends / the own model's", "width", "median ratio / the own model's", "contradictions"]
+    show(header, few_facts.rows())
 
 
 def properties() -> None:

@@ -1,15 +1,20 @@
 """One model, given only some of a house's features, against a model that was fitted on just those."""
 
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
+import httpx
 import numpy as np
 import pandas as pd
 
 import glr_model
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.cells import geometric_mean, mdape, rmsle
-from benchmarks.accuracy.splits import MARKETS, Split, market_sales, random_splits
+from benchmarks.accuracy.splits import MARKETS, Source, Split, market_sales, random_splits
+from benchmarks.speed import servers
 
 # What a visitor would know: a place, a size, and the rooms.
 VISITORS = {
@@ -26,20 +31,25 @@ RANDOM_SUBSETS = 2
 
 
 @dataclass(frozen=True)
-class Outcome:
-    market: str
-    subset: str
-    ratios: list[float]  # RMSLE and MdAPE, over the subset's own model's
-    errors: list[float]  # the standard errors of those
-    booster_ratios: list[float]
-    coverage: float
-    coverage_at_ends: float  # the lesser, of the dearest and the cheapest tenth of places
-    width: float
-    median_ratio: float
+class Served:
+    """A model that is fitted and asked over HTTP."""
+
+    client: httpx.Client
+    card: dict
+
+    @classmethod
+    def fit(cls, client: httpx.Client, table: pd.DataFrame, target: str) -> "Served":
+        reply = client.post("/fit", files={"file": table.to_csv(index=False).encode()}, data={"target": target})
+        return cls(client, reply.raise_for_status().json())
+
+    def predict(self, rows: pd.DataFrame) -> pd.DataFrame:
+        body = f'{{"rows": {rows.to_json(orient="records", date_format="iso")}}}'
+        reply = self.client.post("/predict", content=body, headers={"Content-Type": "application/json"})
+        return pd.DataFrame(reply.raise_for_status().json()["predictions"])
 
 
-def subsets(split: Split, model: glr_model.Model) -> Iterator[tuple[str, list[str]]]:
-    source, card = split.source, model.card
+def subsets(split: Split, card: dict) -> Iterator[tuple[str, list[str]]]:
+    source = split.source
     place, size, rooms = VISITORS[source.name]
     features = [each["name"] for each in card["features"] if each["name"] != card["sale_date"]]
     features += [name for name in place if name not in features]
@@ -50,56 +60,72 @@ def subsets(split: Split, model: glr_model.Model) -> Iterator[tuple[str, list[st
     strongest = next(name for name in card["importance"] if name in features and name not in place)
     yield f"all but `{strongest}`", [name for name in features if name != strongest]
     random = np.random.default_rng(0)
-    for _ in range(RANDOM_SUBSETS):
+    for draw in range(RANDOM_SUBSETS):
         units = [[name] for name in features if name not in (source.place or ())] + [list(source.place or ())]
         drawn = random.permutation(len(units))[: random.integers(3, max(len(units) * 2 // 3, 4))]
         chosen = [name for index in drawn for name in units[index]]
-        yield f"{len(chosen)} at random", chosen
+        yield f"{len(chosen)} at random ({draw + 1})", chosen
 
 
-def outcomes(split: Split) -> Iterator[Outcome]:
-    source, prices = split.source, split.prices
-    model = glr_model.fit(split.train, target=source.target)
-    sales = market_sales(source, split.train)
-    known, asked = peers.as_features(source, *peers.prepared(split))
-    booster = peers.lightgbm_booster(known, np.log(sales[source.target].to_numpy(float)))
-    ends = _dearest_and_cheapest(split, VISITORS[source.name][0])
-    draws = np.random.default_rng(0).integers(len(prices), size=(200, len(prices)))
-    for name, chosen in subsets(split, model):
-        given = [*chosen, *filter(None, [source.date])]
-        types = {each["name"]: each["type"] for each in model.card["features"] if each["name"] in given}
-        own = glr_model.fit(sales[[*given, source.target]], target=source.target, types=types).predict(
-            split.test[given]
-        )
-        ours = model.predict(split.test[given])
-        blanked = asked.copy()
-        for column in set(asked) - {*given, *["block"] * (source.block in given)}:
-            blanked[column] = blanked[column].mask(np.ones(len(asked), dtype=bool))
-        theirs, covered = np.exp(booster.predict(blanked)), (ours.low <= prices) & (prices <= ours.high)
-
-        def ratios(
-            estimates: np.ndarray, rows: np.ndarray | slice = slice(None), own: np.ndarray = own.value
-        ) -> list[float]:
-            return [
-                metric(estimates[rows], prices[rows]) / metric(own[rows], prices[rows]) for metric in (rmsle, mdape)
-            ]
-
-        yield Outcome(
-            source.name,
-            name,
-            ratios(ours.value),
-            np.std([ratios(ours.value, rows) for rows in draws], axis=0).tolist(),
-            ratios(theirs),
-            covered.mean(),
-            min(covered[rows].mean() for rows in ends),
-            np.mean(np.log(ours.high / ours.low)) / np.mean(np.log(own.high / own.low)),
-            np.median(ours.value / prices),
-        )
+def answers(client: httpx.Client, source: Source) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+    """By subset, each test row's price and three models' answers; and ours when it is given every feature."""
+    by_subset, wholes, chosen = defaultdict(list), [], None
+    for split in random_splits(source):
+        # Both sides get the same sales: a few columns could not show which rows of a register are sales.
+        split = replace(split, train=market_sales(source, split.train))
+        model = Served.fit(client, split.train, source.target)
+        known, asked = peers.as_features(source, *peers.prepared(split))
+        booster = peers.lightgbm_booster(known, np.log(split.train[source.target].to_numpy(float)))
+        cheapest, dearest = _cheapest_and_dearest(split, VISITORS[source.name][0])
+        wholes.append(model.predict(split.test).assign(price=split.prices))
+        for name, features in (chosen := chosen or dict(subsets(split, model.card))).items():
+            given = [*features, *filter(None, [source.date])]
+            types = {each["name"]: each["type"] for each in model.card["features"] if each["name"] in given}
+            own = glr_model.fit(split.train[[*given, source.target]], target=source.target, types=types)
+            own, blanked = own.predict(split.test[given]), asked.copy()
+            for column in set(asked) - {*given, *["block"] * (source.block in given)}:
+                blanked[column] = blanked[column].mask(np.ones(len(asked), dtype=bool))
+            found = model.predict(split.test[given]).assign(price=split.prices, cheapest=cheapest, dearest=dearest)
+            by_subset[name].append(
+                found.assign(
+                    own=own.value, own_low=own.low, own_high=own.high, booster=np.exp(booster.predict(blanked))
+                )
+            )
+    return {name: pd.concat(parts) for name, parts in by_subset.items()}, pd.concat(wholes)
 
 
-def _dearest_and_cheapest(split: Split, place: list[str]) -> list[np.ndarray]:
+def ratios(found: pd.DataFrame, who: str = "value") -> list[float]:
+    """RMSLE and MdAPE, over those of the subset's own model."""
+    estimates, own, prices = found[[who, "own", "price"]].to_numpy().T
+    return [metric(estimates, prices) / metric(own, prices) for metric in (rmsle, mdape)]
+
+
+def describe(found: pd.DataFrame) -> list[str]:
+    draws = np.random.default_rng(0).integers(len(found), size=(200, len(found)))
+    errors = np.std([ratios(found[["value", "own", "price"]].iloc[rows]) for rows in draws], axis=0)
+    covered, own_covered = (
+        found.price.between(found.low, found.high),
+        found.price.between(found.own_low, found.own_high),
+    )
+    at_ends = [min(each[found.cheapest].mean(), each[found.dearest].mean()) for each in (covered, own_covered)]
+    return [
+        *(f"{ratio:.3f} ± {error:.3f}" for ratio, error in zip(ratios(found), errors, strict=True)),
+        "{:.2f} / {:.2f}".format(*ratios(found, "booster")),
+        f"{covered.mean():.1%}",
+        "{:.0%} / {:.0%}".format(*at_ends),
+        f"{np.log(found.high / found.low).mean() / np.log(found.own_high / found.own_low).mean():.2f}",
+        f"{np.median(found.value / found.price):.3f} / {np.median(found.own / found.price):.3f}",
+        f"{contradicted(found):.2%}",
+    ]
+
+
+def contradicted(found: pd.DataFrame) -> float:
+    return np.mean(["unusual_combination" in str(each) for each in found.get("warnings", [None])])
+
+
+def _cheapest_and_dearest(split: Split, place: list[str]) -> list[np.ndarray]:
     """The test rows in the tenth of the sales at each end, by their place's median training price."""
-    table = pd.concat([market_sales(split.source, split.train), split.test])
+    table = pd.concat([split.train, split.test])
     if len(place) == 2:
         places = pd.qcut(table[place[0]], 8, labels=False) * 8 + pd.qcut(table[place[1]], 8, labels=False)
     else:
@@ -110,22 +136,19 @@ def _dearest_and_cheapest(split: Split, place: list[str]) -> list[np.ndarray]:
 
 
 def rows() -> Iterator[list[str]]:
-    found = []
-    for source in MARKETS:
-        *_, split = random_splits(source)
-        for each in outcomes(split):
-            found.append(each)
-            yield [
-                f"{each.market}: {each.subset}",
-                *(f"{ratio:.3f} ± {error:.3f}" for ratio, error in zip(each.ratios, each.errors, strict=True)),
-                "{:.2f} / {:.2f}".format(*each.booster_ratios),
-                f"{each.coverage:.1%}",
-                f"{each.coverage_at_ends:.0%}",
-                f"{each.width:.2f}",
-                f"{each.median_ratio:.3f}",
-            ]
+    everything = []
+    with tempfile.TemporaryDirectory() as store, servers.ours(Path(store), core=None) as server:
+        server.wait()
+        with httpx.Client(
+            base_url=server.url, headers={"Authorization": f"Bearer {servers.KEY}"}, timeout=600
+        ) as client:
+            for source in MARKETS:
+                by_subset, whole = answers(client, source)
+                everything += by_subset.values()
+                yield [f"{source.name}: everything", *[""] * 7, f"{contradicted(whole):.2%}"]
+                yield from ([f"{source.name}: {name}", *describe(found)] for name, found in by_subset.items())
     ours, theirs = (
-        [geometric_mean(getattr(each, name)[at] for each in found) for at in (0, 1)]
-        for name in ("ratios", "booster_ratios")
+        [*map(geometric_mean, np.transpose([ratios(found, who) for found in everything]))]
+        for who in ("value", "booster")
     )
-    yield ["geometric mean", *(f"**{ratio:.3f}**" for ratio in ours), "{:.2f} / {:.2f}".format(*theirs), "", "", "", ""]
+    yield ["geometric mean", *(f"**{ratio:.3f}**" for ratio in ours), "{:.2f} / {:.2f}".format(*theirs), *[""] * 5]

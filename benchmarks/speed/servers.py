@@ -44,14 +44,20 @@ class Server:
     def url(self) -> str:
         return f"http://127.0.0.1:{self.port}"
 
+    def wait(self) -> None:
+        self._call("GET", "/health", None)
+
     def predict(self, body: dict, patience: float = 60) -> dict:
+        return self._call("POST", "/predict", json.dumps(body), patience)["predictions"]
+
+    def _call(self, method: str, path: str, body: str | None, patience: float = 60) -> dict:
         """Waits for the server to start, if need be."""
         deadline = time.monotonic() + patience
         while True:
             connection = HTTPConnection("127.0.0.1", self.port, timeout=patience)
             try:
-                connection.request("POST", "/predict", json.dumps(body), HEADERS)
-                return json.load(connection.getresponse())["predictions"]
+                connection.request(method, path, body, HEADERS)
+                return json.load(connection.getresponse())
             except (ConnectionRefusedError, ConnectionResetError):
                 if time.monotonic() > deadline or self.process.poll() is not None:
                     raise

@@ -1,9 +1,9 @@
 """Working out what is unknown of a house from what is known: one stage, before the interactions.
 
-The traits are taken to be jointly normal about the mean of the house's *anchor*: its level in the most telling category
-that it gives, such as its zip code, or in a number that acts as one. Each unknown trait is replaced by its mean given
-the known ones, which is linear in them. What that misses is learned by hiding features of the training sales, as a
-`Correction`. So the estimate is smooth, costs little more than a complete house's, and rests on no single sale.
+The traits and `Hints` are taken to be jointly normal about the mean of the house's *anchor*: its level in the most
+telling category that it gives, such as its zip code, or in a number that acts as one. Each unknown trait is replaced by
+its mean given the known ones, which is linear in them. That gives a draft estimate, and `Precedents` say how far from
+it similar houses sold. A `Correction`, learned by hiding features of the training sales, weighs it all.
 """
 
 from dataclasses import dataclass
@@ -16,13 +16,16 @@ from ..data.features import Schema
 from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Mask
 from ..parallel import in_order
+from ..terms.neighbours import Own
 from ..terms.predictor import Predictor
 from ..terms.traits import OnTraits
 from .correction import Correction, Draft
+from .hints import Hints
 from .patterns import Anchor, Pattern, alike_columns
+from .precedents import Comparer, Precedents
 
 _PATTERNS_REMEMBERED = 96
-_ROWS_AT_ONCE = 2048
+_ROWS_AT_ONCE = 1024
 
 
 class Completion(Frozen):
@@ -30,6 +33,8 @@ class Completion(Frozen):
     shares: Annotated[Array, Axes("traits")]  # of each trait in the first stage's estimate
     is_exact: bool  # whether those give just what the predictor's additive terms do
     slopes: Annotated[Array, Axes("traits")]  # of the whole estimate, as a linear function of them
+    hints: Hints
+    precedents: Precedents
     anchors: tuple[Anchor, ...]
     checked: Annotated[Array, Axes("checked", indexing="traits")]  # for contradictions
     correction: Correction | None
@@ -52,9 +57,10 @@ class Completer:
         if not isinstance(term, OnTraits) or len(self.completion.shares) != term.traits.size:
             raise ValueError("the completion does not suit the terms")
         self._term, self._interactions = term, term.total(self.predictor.weights[-1][: term.bases])
-        self.needs = np.zeros((term.traits.size, len(schema.features)), dtype=bool)
-        for needs, (numbers, codes) in zip(self.needs, term.traits.reads, strict=True):
-            needs[[*numbers, *(len(schema.numeric) + slot for slot in codes)]] = True
+        hints = self.completion.hints
+        of_hints = np.eye(len(schema.features), dtype=bool)[np.resize(hints.slots, hints.size)]
+        self.needs = np.vstack([term.traits.needs(schema), of_hints])
+        self._comparer = Comparer(self.completion.precedents, hints)
         # A blank means what it meant in training where blanks were common, but never for a place.
         self._blank_is_unknown = ~np.array([each.often_blank for each in schema.numeric], dtype=bool)[:, None]
         self._blank_is_unknown[[*(schema.location_slots or ())]] = True
@@ -85,25 +91,38 @@ class Completer:
             variance[rows] = 0 if part.variance is None else part.variance
         return Completed(fitted, variance if variance.any() else None, strains)
 
-    def draft(self, traits: Floats, means: Floats, alike: Floats, pattern: Pattern) -> Draft:
-        """The estimate with each unknown trait at its expected value. `means` are the anchor's."""
-        completed = means + pattern.gain @ (traits - means)
-        points = self._term.points(completed)
-        return Draft(self._estimate(completed, points), points, alike, pattern)
+    def draft(
+        self, pattern: Pattern, inputs: Inputs, values: Floats, means: Floats, marks: Floats, own: Own | None = None
+    ) -> Draft:
+        """The estimate with each unknown trait at its expected value. `values` are the traits and then the hints, and
+        are overwritten; `means` are the anchor's."""
+        layout, neighbours, nearby = self._term.traits.layout, self._term.traits.neighbours, None
+        traits, hidden, how = values[: layout.neighbours.stop], pattern.hidden, pattern.comparison
+        if neighbours and not hidden[-1]:
+            traits[layout.neighbours], found = neighbours.in_part(inputs, traits, hidden, own)
+            nearby = found if neighbours.addressing.coordinates else None
+        traits[hidden] = means[: len(traits)][hidden] + pattern.gain @ (values - means).take(pattern.known, axis=0)
+        points = self._term.points(traits)
+        fitted = self._estimate(traits, points)
+        rest = (
+            fitted
+            - np.add.reduce(traits[layout.time][:1])
+            - how.slopes @ self.completion.hints.first(marks[how.features])
+        )
+        return Draft(fitted, points, self._comparer(how, marks, rest, pattern.deviation or 1.0, nearby, own), pattern)
 
     def _alike(self, inputs: Inputs, key: bytes) -> Completed:
         """For houses of which the same features are unknown."""
         pattern, completion = self.pattern(key), self.completion
-        anchor = pattern.anchor
-        if pattern.deviation:
-            traits, alike = self._term.traits.in_part(self._term.traits.of_house(inputs), inputs, pattern.hidden)
-        else:
-            traits = self._term.traits(inputs)
+        anchor, traits = pattern.anchor, self._term.traits
+        values = traits.of_house(inputs) if pattern.deviation else traits(inputs)
         centres, factors = anchor.look_up(anchor.checks, inputs)
-        strains = pattern.tests @ ((traits.take(completion.checked, axis=0) - centres) * factors)
+        strains = pattern.tests @ ((values.take(completion.checked, axis=0) - centres) * factors)
         if not pattern.deviation:
-            return Completed(self._whole_estimate(inputs, traits), None, strains)
-        draft = self.draft(traits, anchor.look_up(anchor.means, inputs), alike, pattern)
+            return Completed(self._whole_estimate(inputs, values), None, strains)
+        marks = completion.hints.marks(inputs, values)
+        values = np.concatenate([values, completion.hints(marks)])
+        draft = self.draft(pattern, inputs, values, anchor.look_up(anchor.means, inputs), marks)
         shift, spread = completion.correction(draft) if completion.correction else (0.0, np.ones(len(inputs)))
         return Completed(draft.fitted + pattern.deviation * shift, np.square(pattern.deviation * spread), strains)
 
@@ -121,4 +140,10 @@ class Completer:
     def _pattern(self, key: bytes) -> Pattern:
         completion, unknown = self.completion, np.frombuffer(key, dtype=bool)
         anchor = next(each for each in completion.anchors if each.slot is None or not unknown[each.slot])
-        return Pattern.of(unknown, self.needs, anchor, completion.slopes, completion.checked)
+        known, slopes = ~unknown[completion.hints.slots], completion.slopes.copy()
+        slopes[self._term.traits.layout.time] = 0
+        # The estimate, less the trend, is regressed on the known features' first hints.
+        covariance = completion.anchors[-1].covariance[rows := len(slopes) + np.flatnonzero(known)]
+        of_hints = np.linalg.solve(covariance[:, rows], covariance[:, : len(slopes)] @ slopes)
+        comparison = self._comparer.comparison(known, of_hints)
+        return Pattern.of(unknown, self.needs, anchor, completion.slopes, completion.checked, comparison)

@@ -10,16 +10,18 @@ import numpy as np
 from ..frozen import Array, Axes, Floats, Frozen
 from ..terms.network import Layers
 from .patterns import Pattern
+from .precedents import HEADS
 
 _LEAST_SPREAD = 0.2
 # Where the columns in the standardised draft bend.
 _BENDS = np.array([[-1.0], [0.0], [1.0]])
+PLAIN_COLUMNS = 2 + HEADS + len(_BENDS)
 
 
 class Draft(NamedTuple):
     fitted: Floats
     points: Floats  # the interactions' inputs
-    alike: Floats  # the averages of the neighbours that are like the house in what is known
+    evidence: Floats  # of the precedents, ending in each head's shift
     pattern: Pattern
 
 
@@ -43,8 +45,8 @@ class Correction(Frozen):
             3 * (pattern.deviation / self.deviation) ** 0.5 - 1.5,
         )
         estimates = np.minimum(np.maximum((draft.fitted - self.middle) / self.deviation, -3), 3)
-        return np.concatenate([draft.points, draft.alike, shared, estimates[None]])
+        return np.concatenate([draft.points, shared, draft.evidence, estimates[None]])
 
     def columns(self, inputs: Floats) -> Floats:
-        plain = [np.ones((1, inputs.shape[1])), inputs[-1:], np.abs(inputs[-1] - _BENDS)]
+        plain = [np.ones((1, inputs.shape[1])), inputs[-1 - HEADS :], np.abs(inputs[-1] - _BENDS)]
         return np.concatenate([*plain, self.layers(inputs)] if self.layers else plain)

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+from .precedents import Comparison
 
 
 class Anchor(Frozen):
@@ -13,8 +14,8 @@ class Anchor(Frozen):
 
     slot: int | None  # among the numbers, then the categories. The last anchor has none, and one level for every house
     knots: Annotated[Array, Axes("knots")]  # a number's values
-    means: Annotated[Array, Axes("traits levels")]
-    covariance: Annotated[Array, Axes("traits traits")]  # about those means
+    means: Annotated[Array, Axes("values levels")]  # of the traits, and then of the hints
+    covariance: Annotated[Array, Axes("values values")]  # about those means
     # For contradictions: each level's mean of the checked traits, and 1 / how widely it spreads in them.
     checks: Annotated[Array, Axes("2 checked levels")]
     limits: Annotated[Array, Axes("checked")]  # how many standard deviations off a true value may be
@@ -34,30 +35,34 @@ class Pattern(NamedTuple):
     unknown: Mask  # (features,)
     hidden: Mask  # (traits,)
     anchor: Anchor
-    gain: Floats  # (traits, traits): completed = mean + gain · (traits − mean)
+    known: Integers  # among the traits and hints
+    gain: Floats  # (hidden, known): the hidden traits' offsets from their means, given the known ones'
     deviation: float  # by which the estimate would move, were the unknown features learned
     usefulness: Floats  # (features,) the variance that learning each would remove
     tests: Floats  # (checked, checked): how far each known trait is from what the others suggest, over its limit
+    comparison: Comparison
 
     @classmethod
-    def of(cls, unknown: Mask, needs: Mask, anchor: Anchor, slopes: Floats, checked: Integers) -> "Pattern":
-        """`needs` is (traits, features), and `slopes` give the estimate as a linear function of the traits."""
-        hidden, covariance = needs @ unknown, anchor.covariance
-        known, gain, deviation, usefulness = ~hidden, np.diag(~hidden).astype(float), 0.0, np.zeros(len(unknown))
-        if hidden.any():
-            across = covariance[known][:, hidden]
-            regression = np.linalg.solve(covariance[known][:, known], across).T
-            gain[np.ix_(hidden, known)] = regression
-            left = covariance[hidden][:, hidden] - regression @ across
-            with_estimate = left @ slopes[hidden]
-            deviation = max(float(with_estimate @ slopes[hidden]), 1e-300) ** 0.5
+    def of(
+        cls, unknown: Mask, needs: Mask, anchor: Anchor, slopes: Floats, checked: Integers, comparison: Comparison
+    ) -> "Pattern":
+        """`needs` is (traits and hints, features). `slopes` give the estimate as a linear function of the traits."""
+        lacking, covariance = needs @ unknown, anchor.covariance
+        hidden, known = lacking[: len(slopes)], np.flatnonzero(~lacking)
+        gain, deviation, usefulness = np.zeros((0, len(known))), 0.0, np.zeros(len(unknown))
+        if len(rows := np.flatnonzero(hidden)):
+            across = covariance[known][:, rows]
+            gain = np.linalg.solve(covariance[known][:, known], across).T
+            left = covariance[rows][:, rows] - gain @ across
+            with_estimate = left @ slopes[rows]
+            deviation = max(float(with_estimate @ slopes[rows]), 1e-300) ** 0.5
             # A feature gets the credit for the best trait that needs it alone, or it and the other coordinate.
-            removed = np.square(with_estimate / np.sqrt(left.diagonal())) * (needs[hidden].sum(axis=1) <= 2)
-            usefulness = (needs[hidden] * removed[:, None]).max(axis=0)
-        tests, tested = np.zeros((len(checked), len(checked))), known[checked]
+            removed = np.square(with_estimate / np.sqrt(left.diagonal())) * (needs[rows].sum(axis=1) <= 2)
+            usefulness = (needs[rows] * removed[:, None]).max(axis=0)
+        tests, tested = np.zeros((len(checked), len(checked))), ~hidden[checked]
         rows = checked[tested]
         tests[np.ix_(tested, tested)] = strain_tests(covariance[rows][:, rows]) / anchor.limits[tested, None]
-        return cls(unknown, hidden, anchor, gain, deviation, usefulness, tests)
+        return cls(unknown, hidden, anchor, known, gain, deviation, usefulness, tests, comparison)
 
 
 def strain_tests(covariance: Floats) -> Floats:

@@ -32,7 +32,11 @@ def descend(
 def on_grid(values: NDArray[Any]) -> NDArray[Any]:
     """Values of about unit size, to three places. Descent in single precision magnifies the least difference in what
     it is given, and a change of units must not make one."""
-    return np.rint(values * _GRID + 1 / np.pi) / _GRID
+    steps = np.asarray(values * _GRID)
+    steps += 1 / np.pi
+    np.rint(steps, out=steps)
+    steps /= _GRID
+    return steps
 
 
 def singles(values: Floats) -> NDArray[np.float32]:

@@ -122,7 +122,7 @@ def tune(
         system[np.diag_indices_from(system)] += penalties
         factor = cholesky(system, lower=True, overwrite_a=True, check_finite=False)
         coefficients = cho_solve((factor, True), products[:-1, -1], check_finite=False)
-        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+        inverse = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0] if len(factor) else factor
         freedoms = np.maximum(np.bincount(owners, 1 - penalties * np.einsum("ij,ij->j", inverse, inverse)), 1e-9)
         misfit = np.append(coefficients, -1.0)
         squares = max(misfit @ products @ misfit, 1e-13 * products[-1, -1], 1e-300)

@@ -69,6 +69,7 @@ class Addressing(Frozen):
 
 
 class Nearby(NamedTuple):
+    members: Integers  # (n, NEAREST)
     sales: Reals  # (n, NEAREST, columns)
     gaps: Reals  # (n, NEAREST, columns): squared differences from the house
     weights: Reals  # (n, 2, NEAREST): by place alone, over them all and over the closest
@@ -102,27 +103,26 @@ class Neighbours(Frozen):
     def size(self) -> int:
         return 2 + 2 * len(self.shrinkages) + 2 * self.averaged
 
-    def __call__(self, inputs: Inputs, traits: Floats, own: Own | None = None, hidden: Mask | None = None) -> Floats:
-        """The summary, shape (size, n): the effect, the reach, each head, each head's support, and local averages.
-
-        With some traits `hidden`, more rows follow: the averages of the sales that are alike in the others.
-        """
+    def __call__(self, inputs: Inputs, traits: Floats, own: Own | None = None) -> Floats:
+        """The summary, shape (size, n): the effect, the reach, each head, each head's support, and local averages."""
         addresses, lost = self.addressing(inputs)
         if np.count_nonzero(lost):
-            summary = np.zeros((self.size + self.averaged * (hidden is not None), len(inputs)))
-            summary[: self.size] = self.averages[:, None]
+            summary = self.averages[:, None].repeat(len(inputs), axis=1)
             if len(rows := np.flatnonzero(~lost)):
-                summary[:, rows] = self(inputs.take(rows), traits[:, rows], own and own.take(rows), hidden)
+                summary[:, rows] = self(inputs.take(rows), traits[:, rows], own and own.take(rows))
             return summary
-        profiles = self.profiles(inputs, traits)
-        summary = np.empty((len(inputs), self.size + self.averaged * (hidden is not None)))
+        profiles, summary = self.profiles(inputs, traits), np.empty((len(inputs), self.size))
         for block in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(inputs), _ROWS_AT_ONCE)):
-            nearby = self.nearby(addresses[block], profiles[block], own and own.take(block))
-            if hidden is not None:
-                unknown = np.r_[False, False, hidden[self.traits], hidden[self.category_rows]]
-                nearby.gaps[..., unknown] = self.usual_gaps[unknown]
-            self._summarise(nearby, summary[block])
+            self._summarise(self.nearby(addresses[block], profiles[block], own and own.take(block)), summary[block])
         return summary.T
+
+    def in_part(self, inputs: Inputs, traits: Floats, hidden: Mask, own: Own | None) -> tuple[Floats, Nearby]:
+        """For houses that have an address: the summary by the traits that are not `hidden`, and whose it is."""
+        nearby = self.nearby(self.addressing(inputs)[0], self.profiles(inputs, traits), own)
+        unknown = np.concatenate([[False] * PROFILE, hidden[self.traits], hidden[self.category_rows]])
+        nearby.gaps[..., unknown] = self.usual_gaps[unknown]
+        self._summarise(nearby, summary := np.empty((len(inputs), self.size)))
+        return summary.T, nearby
 
     def profiles(self, inputs: Inputs, traits: Floats) -> Reals:
         """Shape (n, columns)."""
@@ -135,26 +135,27 @@ class Neighbours(Frozen):
         # An explanation, a history or a what-if curve asks about one address many times in a row.
         if len(addresses) > 1 and not own and not (moves := addresses[1:] != addresses[:-1]).all():
             found, which = self._around(addresses[np.append(True, moves)], None), np.append(0, moves.cumsum())
-            sales, distances, weights = (each.take(which, axis=0) for each in found)
+            around: Any = (each.take(which, axis=0) for each in found)
         else:
-            sales, distances, weights = self._around(addresses, own)
+            around = self._around(addresses, own)
+        members, sales, distances, weights = around
         gaps = sales - profiles[:, None]
         gaps *= gaps
         if own:
             sales[..., RESIDUAL] += np.matvec(gaps[..., self.averaged :] == 0, own.parts.astype(sales.dtype))
         np.minimum(gaps, _UNLIKE, out=gaps)
         gaps[..., :PROFILE] = distances
-        return Nearby(sales, gaps, weights, distances[:, -1, 1])
+        return Nearby(members, sales, gaps, weights, distances[:, -1, 1])
 
-    def _around(self, addresses: Addresses, own: Own | None) -> tuple[Reals, Reals, Reals]:
-        """The nearest sales, their two measures of distance, and their weights."""
+    def _around(self, addresses: Addresses, own: Own | None) -> tuple[Integers, Reals, Reals, Reals]:
+        """The nearest sales, their columns, their two measures of distance, and their weights."""
         members, distances = self.patches.around(addresses)
         if own:
             itself = own.units_of_sales.take(members) == own.units[:, None]
             distances = np.where(itself, distances.max(axis=1, keepdims=True) + self.usual_reach, distances)
         chosen = distances.argpartition(NEAREST - 1, axis=1)[:, :NEAREST]
         chosen += np.arange(0, distances.size, distances.shape[1])[:, None]
-        sales = self.sales.take(members.take(chosen), axis=0)
+        sales = self.sales.take(members := members.take(chosen), axis=0)
         squares = np.square(distances.take(chosen) / self.usual_reach)
         # How far out each lies: about 0 for the nearest and 1 for the farthest, however distant they all are.
         room = (squares[:, -1:] + 1e-9 - squares).astype(sales.dtype)
@@ -165,7 +166,7 @@ class Neighbours(Frozen):
             weights *= ~itself.take(chosen)[:, None]
         measures = np.empty((*squares.shape, 2), sales.dtype)
         measures[..., 0], measures[..., 1] = outward, np.minimum(squares, 1e4)
-        return sales, measures, weights
+        return members, sales, measures, weights
 
     @cached_property
     def _twice_the_mean(self) -> Reals:
@@ -191,10 +192,7 @@ class Neighbours(Frozen):
         out[:, 1] = np.log(np.minimum(nearby.reach, 100) + 0.01)
         out[:, 2 : 2 + heads] = shifts
         out[:, 2 + heads : 2 + 2 * heads] = np.log(support)
-        out[:, 2 + 2 * heads : self.size] = averages.reshape(len(out), -1)
-        if out.shape[1] > self.size:
-            blend = np.vecmat(1 / support, says)
-            out[:, self.size :] = np.vecmat(blend, sales - averages[:, :1]) * (2 / heads)
+        out[:, 2 + 2 * heads :] = averages.reshape(len(out), -1)
 
 
 def likeness(relevances: Reals, gaps: Reals, weights: Reals) -> tuple[Reals, Reals]:
@@ -205,10 +203,10 @@ def likeness(relevances: Reals, gaps: Reals, weights: Reals) -> tuple[Reals, Rea
     return np.exp(1 - distances) * weights, distances
 
 
-def restraint(likenesses: Reals) -> Reals:
-    """The factor that holds each sale's say smoothly below a share of all the others' together.
+def restraint(likenesses: Reals, least: Reals | float = 1e-6) -> Reals:
+    """The factor that holds each sale's say smoothly below a share of all the others' together, and `least`.
 
     Without it, a house that was sold would get its own price back.
     """
-    others = MOST_SAY * (np.add.reduce(likenesses, axis=2, keepdims=True) - likenesses) + 1e-6
+    others = MOST_SAY * (np.add.reduce(likenesses, axis=2, keepdims=True) - likenesses) + least
     return others / (likenesses + others)

@@ -13,7 +13,7 @@ from ..frozen import Array, Axes, Floats, Frozen, Mask
 from .base import Effect, Reads, Term, level_lookup
 from .curves import Curves
 from .location import Location
-from .neighbours import Neighbours, Own
+from .neighbours import Neighbours
 from .regions import Regions
 from .trend import Trend
 
@@ -90,13 +90,12 @@ class Traits(Frozen):
             traits[self.layout.neighbours] = self.neighbours(inputs, traits)
         return traits
 
-    def in_part(self, traits: Floats, inputs: Inputs, hidden: Mask, own: Own | None = None) -> tuple[Floats, Floats]:
-        """`traits`, with neighbours chosen by those that are not `hidden`; and the averages of the most alike."""
-        if not self.neighbours or hidden[-1]:
-            return traits, np.zeros((self.neighbours.averaged if self.neighbours else 0, len(inputs)))
-        summary = self.neighbours(inputs, traits, own, hidden)
-        traits[self.layout.neighbours] = summary[: self.neighbours.size]
-        return traits, summary[self.neighbours.size :]
+    def needs(self, schema: Schema) -> Mask:
+        """`reads`, with shape (size, numeric then categorical features)."""
+        needs = np.zeros((self.size, len(schema.features)), dtype=bool)
+        for row, (numbers, codes) in zip(needs, self.reads, strict=True):
+            row[[*numbers, *(len(schema.numeric) + slot for slot in codes)]] = True
+        return needs
 
     def of_house(self, inputs: Inputs) -> Floats:
         """All but the neighbours' rows, which are left at zero."""

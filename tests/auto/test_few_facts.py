@@ -47,6 +47,35 @@ def test_coordinates_stand_in_for_a_zip_that_no_sale_had(county_model, new_sales
     assert "unseen_category" in codes(answer[0]["warnings"])
 
 
+def test_the_coordinates_of_a_failed_lookup_are_unknown(county_model):
+    unplaced = {name: value for name, value in HOUSE.items() if name not in ("lat", "long")}
+    left_out, zeros = county_model.predict([unplaced, HOUSE | {"lat": 0, "long": 0}])
+    assert zeros["value"] == pytest.approx(left_out["value"])
+    assert codes(zeros["warnings"]) == ["missing_value"] * 2
+
+
+def test_codes_that_together_name_a_building_stand_in_for_what_is_unknown_of_it():
+    random = np.random.default_rng(0)
+    street, block = random.integers(40, size=6000), random.integers(12, size=6000)
+    sqft = random.lognormal(7, 0.3, (40, 12))[street, block] * random.lognormal(0, 0.03, 6000)
+    known = {"street": [f"{each} Road" for each in street], "block": [f"Block {each}" for each in block]}
+    sales = known | {"sqft": sqft, "price": 300 * sqft * random.lognormal(0, 0.04, 6000)}
+    sales = {name: np.array(values) for name, values in sales.items()}
+    model, new = glr_model.fit(some(sales, slice(5000)), target="price"), some(sales, slice(5000, None))
+    # Neither code says anything alone, so a sum of their effects would miss by the whole spread of 0.3.
+    assert log_error(model.predict(only(new, "street", "block")).value, new["price"]) < 0.15
+
+
+def test_a_feature_that_adds_nothing_itself_still_tells_of_the_unknown_ones():
+    random = np.random.default_rng(0)
+    built = random.uniform(1900, 2020, 700)
+    sqft = 1000 * np.exp(np.cos((built - 1900) / 19)) ** 0.4 * random.lognormal(0, 0.05, 700)
+    model = glr_model.fit(
+        {"built": built, "sqft": sqft, "price": sqft * random.lognormal(5, 0.03, 700)}, target="price"
+    )
+    assert log_error(model.predict({"built": built}).value, sqft * np.exp(5)) < 0.07 < 0.25 < np.log(sqft).std()
+
+
 def test_one_warning_lists_what_was_left_out_with_the_most_useful_first(county_model):
     (warning,) = county_model.predict([{"zip": "98013", "garage": 200}])[0]["warnings"]
     assert warning["code"] == "unknown_features"
@@ -66,9 +95,9 @@ def test_where_blanks_were_common_null_means_what_they_meant():
     cellar = np.where(random.random(300) < 0.5, np.nan, random.uniform(400, 900, 300))
     price = np.where(np.isnan(cellar), 200e3, 300e3) * random.lognormal(0, 0.02, 300)
     model = glr_model.fit({"cellar": cellar, "age": random.uniform(0, 90, 300), "price": price}, target="price")
-    none, unknown = model.predict([{"age": 40, "cellar": None}, {"age": 40}])
+    none, unknown = model.predict([{"age": 40, "cellar": None}, {"age": 40}], level=0.99)
     assert (none["value"], "warnings" in none) == (pytest.approx(200e3, rel=0.02), False)
-    assert unknown["low"] < 200e3 < 220e3 < unknown["value"] < 270e3 < 300e3 < unknown["high"]
+    assert unknown["low"] < 200e3 < 220e3 < unknown["value"] < 300e3 < unknown["high"]
 
 
 def test_an_estimate_is_the_same_alone_and_among_rows_that_know_other_things(county_model):

@@ -6,7 +6,7 @@ from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import cross_val_predict
 
 import glr_model
-from tests.auto.towns import county, log_error, some
+from tests.auto.towns import county, log_error, only, some
 from tests.support import codes, made_up_sales
 from tests.tables.registers import CASES
 
@@ -15,14 +15,16 @@ def moves(model, houses, name, step):
     return np.log(model.predict(houses | {name: houses[name] + step}).value / model.predict(houses).value)
 
 
-def test_no_combination_of_probes_gives_a_sale_away(county_model, county_sales):
-    sold = some(county_sales, slice(700))
+@pytest.mark.parametrize("left_out", [(), ("above", "grade", "garage"), ("lat", "long", "above", "garage")])
+def test_no_combination_of_probes_gives_a_sale_away(county_model, county_sales, left_out):
+    sold = some(only(county_sales, *county_sales.keys() - left_out), slice(700))
     errors = np.log(sold["price"] / county_model.predict(sold).value)
     sizes = {"lat": 0.01, "long": 0.01, "sqft": 400, "above": 400, "grade": 2}
     probes = np.array(
         [
             moves(county_model, sold, name, size * share) + moves(county_model, sold, name, -size * share)
             for name, size in sizes.items()
+            if name in sold
             for share in (1e-4, 0.03, 0.3, 1)
         ]
     ).T

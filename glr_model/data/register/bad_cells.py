@@ -37,6 +37,17 @@ def untrue_cells(schema: Schema, sales: Sales, *, with_placeholders: bool) -> tu
     return features, notices
 
 
+def without_null_island(schema: Schema) -> Schema:
+    """A geocoder that finds nothing gives 0, 0. Far from the sales, that is unknown though no training row had it."""
+    return schema.with_features(
+        feature.spelled(unknowns=tuple(sorted({*feature.spelling.unknowns, 0.0})))
+        if feature in [schema.numeric[slot] for slot in schema.location_slots or ()]
+        and abs(feature.median) > 2 * (feature.high - feature.low)
+        else feature
+        for feature in schema.features
+    )
+
+
 def stray_cells(table: Table, feature: Feature, fitted: Integers) -> tuple[Feature, list[Notice]]:
     """The same for cells that cannot be read at all. `fitted` are the rows that are warned of."""
     if feature.is_categorical:

@@ -24,7 +24,7 @@ from ..inference.types import Unusable, typed_as
 from ..sales import Labels, Sales, Training
 from ..values.columns import parse_numbers
 from ..values.conventions import Conventions
-from .bad_cells import stray_cells, untrue_cells
+from .bad_cells import stray_cells, untrue_cells, without_null_island
 from .floor import price_floor
 from .judgement import learn_rules, not_sales
 from .links import Links
@@ -132,6 +132,8 @@ class _Draft:
         table, sales, reasons = self.table, self.sales, self.choice.reasons
         strays = [stray_cells(table, feature, sales.row) for feature in self.choice.features]
         schema = self.schema.with_features(feature for feature, _ in strays)
+        if self.judges:
+            schema = without_null_island(schema)
         if self.target is not None:
             are_judged = self.judges and self.weight is None
             if (group := Links(table, schema, sales).held_together(are_judged=are_judged)) is not None:

@@ -1,34 +1,57 @@
 """Learning what the linear working out of unknown features misses, by hiding features of the training sales."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...data.features import name_ranks
+from ...data.sales import MISSING
 from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
-from ...pricing.correction import Correction
+from ...pricing.correction import PLAIN_COLUMNS, Correction, Draft
 from ...solve.descent import on_grid, singles
-from ...solve.network import Examples, Plan, train
-from ...terms import Network
+from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
 from .first_stage import Stages
 
-_PATTERNS, _SALES_A_PATTERN = 140, 256
-_PATTERNS_FOR_FEW_SALES = 24
+_SALES_A_PATTERN, _FEWEST_PATTERNS, _MOST_PATTERNS = 320, 16, 110
+# The effort grows with the sales, up to so many.
+_SALES_FOR_FULL_EFFORT, _FEWEST_FOR_A_NETWORK = 3500, 800
 _MOST_FLAGGED = 48
-_PLAN = Plan(units=(96, 48), steps=300, decay=0.06)
-_PENALTY = 1e-3
+_UNITS, _STEPS_A_PATTERN, _DECAY, _RAMPED = (96, 48), 3, 0.06, 6
+# The loss is absolute beyond 1 / this many deviations, so that the estimate stays a median.
+_STRICTNESS = 1.7
+_PENALTY = 30.0  # in sales
 _DEVIATIONS = 1.645  # within which nine in ten of a normal variable's values lie
 
 
-def learn_correction(
-    completer: Completer, stages: Stages, rows: Integers, means: dict[int | None, Floats], seed: int
-) -> Correction | None:
-    """From the sales in `rows`. `means` has, for each anchor, each one's level's mean without that sale."""
-    first, term, fitted = stages.first, stages.predictor.terms[-1], stages.estimates[rows]
+class Rehearsal(NamedTuple):
+    """Some training sales, each as it would look had it not been among them."""
+
+    stages: Stages
+    rows: Integers
+    values: Floats  # (traits and hints, rows)
+    lefts: dict[int | None, Floats]  # by anchor: the values, less the mean of their level's other sales
+
+    def draft(self, completer: Completer, unknown: Mask, some: Integers) -> Draft:
+        first, pattern, sales = self.stages.first, completer.pattern(unknown.tobytes()), self.rows[some]
+        inputs, values, numbers = first.sales.inputs.take(sales), self.values[:, some], len(completer.schema.numeric)
+        inputs.numbers[unknown[:numbers]], inputs.codes[unknown[numbers:]] = np.nan, MISSING
+        means, traits = values - self.lefts[pattern.anchor.slot][:, some], first.traits.of_house(inputs)
+        # An unknown level takes its local trend with it.
+        values[first.traits.layout.time] = traits[first.traits.layout.time]
+        marks = completer.completion.hints.marks(inputs, traits)
+        return completer.draft(pattern, inputs, values, means, marks, first.own.take(sales))
+
+
+def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> Correction | None:
+    stages, rows = rehearsal.stages, rehearsal.rows
+    first, fitted = stages.first, stages.estimates[rows]
     if not np.ptp(fitted):
         return None
-    random, is_large = np.random.default_rng(seed), isinstance(term, Network)
+    random, is_large = np.random.default_rng(seed), len(rows) >= _FEWEST_FOR_A_NETWORK
+    count = int(np.clip(_MOST_PATTERNS * len(rows) / _SALES_FOR_FULL_EFFORT, _FEWEST_PATTERNS, _MOST_PATTERNS))
     usefulness = completer.pattern(np.ones(completer.needs.shape[1], dtype=bool).tobytes()).usefulness
     ranked = np.lexsort(
         (
@@ -36,7 +59,7 @@ def learn_correction(
             -on_grid(usefulness / (usefulness.max() or 1)),
         )
     )
-    patterns = _patterns(completer, ranked, _PATTERNS if is_large else _PATTERNS_FOR_FEW_SALES, random)
+    patterns = _patterns(completer, ranked, count, random)
     trials = [(unknown, random.integers(len(rows), size=_SALES_A_PATTERN)) for unknown in patterns]
     correction = Correction(
         middle=fitted.mean(),
@@ -46,16 +69,14 @@ def learn_correction(
         weights=np.zeros((2, 0)),
     )
 
-    def hide(trial: tuple[Mask, Integers]) -> tuple[Floats, Floats, Floats]:
-        pattern, some = completer.pattern(trial[0].tobytes()), trial[1]
-        sales = rows[some]
-        own = first.own and first.own.take(sales)
-        traits, alike = first.traits.in_part(
-            first.values[:, sales], first.sales.inputs.take(sales), pattern.hidden, own
+    def hide(trial: tuple[Mask, Integers]) -> tuple[Singles, Floats, Floats]:
+        draft, some = rehearsal.draft(completer, *trial), trial[1]
+        deviation = max(draft.pattern.deviation, 1e-9 * correction.deviation)
+        return (
+            singles(correction.inputs(draft)),
+            (fitted[some] - draft.fitted) / deviation,
+            np.full(len(some), deviation),
         )
-        draft = completer.draft(traits, means[pattern.anchor.slot][:, some], alike, pattern)
-        deviation = max(pattern.deviation, 1e-9 * correction.deviation)
-        return correction.inputs(draft), (fitted[some] - draft.fitted) / deviation, np.full(len(some), deviation)
 
     inputs, moves, deviations = map(np.hstack, zip(*(in_order if is_large else map)(hide, trials), strict=True))
     # Where little is unknown, it is lost in the noise.
@@ -63,22 +84,37 @@ def learn_correction(
     weight = np.square(deviations) / (np.square(deviations) + noise)
     weight /= weight.mean()
     shifts = None
-    if isinstance(term, Network):
-        examples = Examples(singles(with_ramps(inputs, term.layers.ramped).T), singles(moves), singles(weight))
-        matrices, offsets = train(examples, np.arange(len(moves)), _PLAN, seed)
-        correction = correction.with_fields(layers=Layers.of([matrices], [offsets], term.layers.ramped))
-        shifts = np.r_[offsets[-1], np.zeros(4), matrices[-1][:, 0]]
+    if is_large:
+        examples = Examples(
+            np.array(with_ramps(inputs, _RAMPED).T, np.float32, order="C"),
+            singles(_STRICTNESS * moves),
+            singles(weight),
+        )
+        matrices, offsets = train(examples, np.arange(len(moves)), Plan(_UNITS, _STEPS_A_PATTERN * count, _DECAY), seed)
+        correction = correction.with_fields(layers=Layers.of([matrices], [offsets], _RAMPED))
+        shifts = np.r_[offsets[-1], np.zeros(PLAIN_COLUMNS - 1), matrices[-1][:, 0]] / _STRICTNESS
     columns = correction.columns(inputs)
-    system = columns * weight @ columns.T
-    system += _PENALTY * len(moves) * np.diag(np.arange(len(system)) > 0)
     if shifts is None:
-        # The same few sales stand behind every pattern, so their luck must not pass for a rule.
-        shifts = np.linalg.solve(system, columns @ (weight * np.clip(moves, -2, 2))) * len(rows) / (len(rows) + 1000)
+        shifts = np.zeros(len(columns))
+        for _ in range(4):
+            shifts = _regression(
+                columns, moves, weight / np.hypot(1, _STRICTNESS * (moves - shifts @ columns)), len(rows)
+            )
     misses = np.abs(moves - shifts @ columns)
-    spreads = np.linalg.solve(system, columns @ (weight * np.minimum(misses, 4)))
+    spreads = _regression(columns, np.minimum(misses, 4), weight, len(rows))
     scores = misses / np.maximum(spreads @ columns, 0.2)
     spreads *= np.quantile(scores, 0.9, weights=weight, method="inverted_cdf") / _DEVIATIONS * (1 + 10 / len(rows))
     return correction.with_fields(weights=np.array([shifts, spreads]))
+
+
+def _regression(columns: Floats, target: Floats, weight: Floats, sales: int) -> Floats:
+    """The first column is the constant, which has no penalty.
+
+    The same few `sales` stand behind every pattern, so their luck must not pass for a rule.
+    """
+    rooted = columns * np.sqrt(weight)
+    penalty = _PENALTY / sales * weight.sum() * np.diag(np.arange(len(columns)) > 0)
+    return np.linalg.solve(rooted @ rooted.T + penalty, columns @ (weight * target))
 
 
 def _patterns(completer: Completer, ranked: Integers, count: int, random: np.random.Generator) -> list[Mask]:

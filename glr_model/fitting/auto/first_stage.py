@@ -33,7 +33,8 @@ class FirstStage:
     shares: Floats
     wide_rows: list[int]  # the wide categories' effects
     coordinates: tuple[int, ...]
-    own: Own | None = None  # once there are neighbours
+    order: Integers  # the sales at random, but any that are neighbours first
+    own: Own
 
     @classmethod
     def of(cls, settings: Settings, additive: Additive) -> "FirstStage":
@@ -72,9 +73,9 @@ class FirstStage:
             own_parts[row - layout.levels.start] = additive.own_part("levels", slot)
         values[layout.levels] -= own_parts
         intercept = additive.dense.intercept + sum(map(np.dot, categories.shares, effects))
-        return cls(
-            additive, categories, traits, values, own_parts, intercept, shares, [*rows], schema.location_slots or ()
-        )
+        order, coordinates = np.random.default_rng(settings.seed).permutation(len(sales)), schema.location_slots or ()
+        own = Own(sales.unit, sales.unit[order], np.zeros((len(sales), 0)))
+        return cls(additive, categories, traits, values, own_parts, intercept, shares, [*rows], coordinates, order, own)
 
     @property
     def sales(self) -> Sales:

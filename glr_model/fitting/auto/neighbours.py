@@ -93,7 +93,8 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     table[:, TRUST] = on_grid((sales.weight * stage.additive.belief)[kept])
 
     some = kept[:_MOST_LEARNED_FROM]
-    own = Own(sales.unit, sales.unit[kept], on_grid(own_parts[chosen].T / size))
+    order = np.r_[kept, stage.order[lost[stage.order]]]
+    own = Own(sales.unit, sales.unit[order], on_grid(own_parts[chosen].T / size))
     nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own.take(some))
     fields, mix = _learn_heads(nearby, singles((sales.target - stage.estimates)[some] / size), random)
     neighbours = neighbours.with_fields(**fields, mix=mix[1:] * size, plain_share=mix[0] * size)
@@ -110,7 +111,8 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     summary[:, lost] = averages[:, None]
     traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages, usual_gaps=usual_gaps))
     shares = np.concatenate([stage.shares, np.eye(1, len(summary))[0]])
-    return replace(stage, traits=traits, values=np.vstack([stage.values, summary]), shares=shares, own=own)
+    values = np.vstack([stage.values, summary])
+    return replace(stage, traits=traits, values=values, shares=shares, order=order, own=own)
 
 
 def _addressing(schema: Schema, stage: FirstStage) -> Addressing | None:
