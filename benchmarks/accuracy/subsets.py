@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import httpx
+import httpx2
 import numpy as np
 import pandas as pd
 
@@ -34,11 +34,11 @@ RANDOM_SUBSETS = 2
 class Served:
     """A model that is fitted and asked over HTTP."""
 
-    client: httpx.Client
+    client: httpx2.Client
     card: dict
 
     @classmethod
-    def fit(cls, client: httpx.Client, table: pd.DataFrame, target: str) -> "Served":
+    def fit(cls, client: httpx2.Client, table: pd.DataFrame, target: str) -> "Served":
         reply = client.post("/fit", files={"file": table.to_csv(index=False).encode()}, data={"target": target})
         return cls(client, reply.raise_for_status().json())
 
@@ -67,7 +67,7 @@ def subsets(split: Split, card: dict) -> Iterator[tuple[str, list[str]]]:
         yield f"{len(chosen)} at random ({draw + 1})", chosen
 
 
-def answers(client: httpx.Client, source: Source) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
+def answers(client: httpx2.Client, source: Source) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
     """By subset, each test row's price and three models' answers; and ours when it is given every feature."""
     by_subset, wholes, chosen = defaultdict(list), [], None
     for split in random_splits(source):
@@ -139,7 +139,7 @@ def rows() -> Iterator[list[str]]:
     everything = []
     with tempfile.TemporaryDirectory() as store, servers.ours(Path(store), core=None) as server:
         server.wait()
-        with httpx.Client(
+        with httpx2.Client(
             base_url=server.url, headers={"Authorization": f"Bearer {servers.KEY}"}, timeout=600
         ) as client:
             for source in MARKETS:

@@ -31,6 +31,6 @@ def contrast(this: Scored, that: Scored, bootstrap: Bootstrap) -> Against:
 
 
 def _replicates(scored: Scored, bootstrap: Bootstrap) -> dict[str, Floats]:
-    each = losses(scored.prices, scored.estimates, scored.covered)
+    each = losses(scored.prices, scored.estimates, scored.covered, scored.prices[0])
     *averages, above = bootstrap.averages([*each, above_median(each.relative)])
     return from_averages(Losses(*averages), medians(each.relative, above))

@@ -9,6 +9,8 @@ from ..data.statistics import weighted_median
 from ..frozen import Floats, Mask
 from ..results import Metrics
 
+_IN_CACHE = 8192
+
 
 def defined(value: float) -> float | None:
     """JSON has no NaN or infinity: an undefined figure is null."""
@@ -25,9 +27,13 @@ def metrics(prices: Floats, estimates: Floats, covered: Mask | None = None, weig
     if not len(prices):
         return cast(Metrics, dict.fromkeys(Metrics.__annotations__) | {"n": 0})
     weight = np.ones(len(prices)) if weight is None else weight
-    each, total = losses(prices, estimates, covered), weight.sum()
-    median = weighted_median(each.relative, weight) if prices.all() else np.nan
-    figures = from_averages(Losses(*(loss @ weight / total for loss in each)), median)
+    relative, totals = np.empty(len(prices)), np.zeros(len(Losses._fields))
+    for rows in (slice(start, start + _IN_CACHE) for start in range(0, len(prices), _IN_CACHE)):
+        each = losses(prices[rows], estimates[rows], None if covered is None else covered[rows], prices[0])
+        relative[rows] = each.relative
+        totals += np.array(each) @ weight[rows]
+    median = weighted_median(relative, weight) if prices.all() else np.nan
+    figures = from_averages(Losses(*totals / weight.sum()), median)
     return cast(Metrics, {"n": len(prices)} | {name: defined(value) for name, value in figures.items()})
 
 
@@ -40,12 +46,12 @@ class Losses(NamedTuple):
     close: Any
     log_squared: Any
     covered: Any
-    centred: Any  # the price less one of the prices, so that prices which are all equal vary by exactly nothing
+    centred: Any  # the price less the origin, one of them, so that prices which are all equal vary by exactly nothing
     centred_squared: Any
 
 
-def losses(prices: Floats, estimates: Floats, covered: Mask | None) -> Losses:
-    miss, size, centred = np.abs(estimates - prices), np.abs(prices), prices - prices[0]
+def losses(prices: Floats, estimates: Floats, covered: Mask | None, origin: float) -> Losses:
+    miss, size, centred = np.abs(estimates - prices), np.abs(prices), prices - origin
     undefined = np.broadcast_to(np.nan, len(prices))
     logs = np.log(estimates / prices) if prices.min() > 0 else undefined
     held = undefined if covered is None else covered

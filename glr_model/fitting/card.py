@@ -5,8 +5,9 @@ import numpy as np
 from ..data.features import Schema
 from ..data.sales import Sales, Training
 from ..evaluation.metrics import metrics
-from ..frozen import Floats
+from ..frozen import Floats, Mask
 from ..options import FitOptions
+from ..parallel import PART_ROWS, in_order
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator
 from ..pricing.resales import Earlier, without_own_sale
@@ -84,12 +85,17 @@ def _with_earlier_sales(schema: Schema, fit: Fit, tested: Sales) -> Floats:
 
 
 def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:
-    fitted, covered, score = estimator.predictor(sales.inputs), None, estimator.ranges.score(CARD_LEVEL)
-    if score is not None:
-        reach = score * estimator.ranges.spread(sales.inputs, fitted)
+    score = estimator.ranges.score(CARD_LEVEL)
+
+    def judged(part: Sales) -> tuple[Floats, Mask]:
+        fitted = estimator.predictor(part.inputs)
+        reach = (score or 0.0) * estimator.ranges.spread(part.inputs, fitted)
         # One sale set the score, so lies on the very edge; rounding must not decide its side.
-        covered = np.abs(sales.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
-    return metrics(sales.target, estimator.to_target(fitted), covered, sales.weight)
+        covered = np.abs(part.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
+        return estimator.to_target(fitted), covered
+
+    estimates, covered = map(np.concatenate, zip(*in_order(judged, sales.blocks(PART_ROWS)), strict=True))
+    return metrics(sales.target, estimates, None if score is None else covered, sales.weight)
 
 
 @np.errstate(over="ignore", invalid="ignore")

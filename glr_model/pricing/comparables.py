@@ -8,6 +8,7 @@ from ..data.features import Schema
 from ..data.files.source import past_limit
 from ..data.requests.parsed import ParsedRows
 from ..data.sales import MISSING
+from ..data.values.dates import YEAR
 from ..errors import InvalidOption
 from ..frozen import Floats, Integers, Mask
 from ..options import PredictOptions
@@ -17,7 +18,7 @@ from .kept import KeptSales, days_sold
 from .search import Search, Subject
 from .valuation import Valuation, Valued
 
-_DAYS_A_MONTH = 365.25 / 12
+_DAYS_A_MONTH = YEAR / 12
 _ANY_DAY = np.finfo(float).max
 
 

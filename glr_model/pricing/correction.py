@@ -12,7 +12,7 @@ from ..terms.network import Layers
 from .patterns import Pattern
 from .precedents import HEADS
 
-_LEAST_SPREAD = 0.2
+LEAST_SPREAD = 0.2
 # Where the columns in the standardised draft bend.
 _BENDS = np.array([[-1.0], [0.0], [1.0]])
 PLAIN_COLUMNS = 2 + HEADS + len(_BENDS)
@@ -29,21 +29,19 @@ class Correction(Frozen):
     middle: float  # of the estimates
     deviation: float
     flagged: Array  # the features of which the network is told whether they are unknown
-    layers: Layers | None  # where the sales are enough for a network
-    weights: Annotated[Array, Axes("2 columns")]  # of the shift and of the spread
+    layers: Layers | None = None  # where the sales are enough for a network
+    weights: Annotated[Array, Axes("2 columns")] = np.zeros((2, 0))  # of the shift and of the spread
 
     def __call__(self, draft: Draft) -> tuple[Floats, Floats]:
         shift, spread = self.weights @ self.columns(self.inputs(draft))
-        return shift, np.maximum(spread, _LEAST_SPREAD)
+        return shift, np.maximum(spread, LEAST_SPREAD)
 
     def inputs(self, draft: Draft) -> Floats:
         """The draft, standardised, comes last."""
         pattern, count = draft.pattern, len(draft.fitted)
         shared = np.empty((len(self.flagged) + 1, count))
-        shared[:-1], shared[-1] = (
-            pattern.unknown[self.flagged, None],
-            3 * (pattern.deviation / self.deviation) ** 0.5 - 1.5,
-        )
+        shared[:-1] = pattern.unknown[self.flagged, None]
+        shared[-1] = 3 * min(pattern.deviation / self.deviation, 4) ** 0.5 - 1.5
         estimates = np.minimum(np.maximum((draft.fitted - self.middle) / self.deviation, -3), 3)
         return np.concatenate([draft.points, shared, draft.evidence, estimates[None]])
 

@@ -11,9 +11,10 @@ import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Inputs, Sales
+from ..data.values.dates import YEAR
 from ..frozen import Array, Axes, Floats, Frozen, Integers
 from ..terms.predictor import Predictor
-from ..terms.trend import YEAR, Trend
+from ..terms.trend import Trend
 
 SURPRISES = np.array([-14.0, -8.0, -4.5, -2.2, 0.0, 2.2, 4.5, 8.0, 14.0])  # in typical errors
 GAPS = np.array([0.0, 0.3, 0.9, 2.0, 5.0, 12.0, 30.0])  # in years. One more row is for a gap that is not known

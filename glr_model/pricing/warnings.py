@@ -6,6 +6,7 @@ import numpy as np
 
 from ..data.features import Feature, Schema
 from ..data.sales import MISSING, UNSEEN, Inputs
+from ..data.values.dates import YEAR
 from ..errors import quoted
 from ..frozen import Floats, Integers, Mask
 from ..results import Notice
@@ -81,7 +82,7 @@ class Cautions:
             # One whole range beyond the data, a feature's effect is as uncertain as twice its spread.
             variance = variance * np.square(np.minimum(2 * beyond / (high - low or np.inf), 10))
             if slot == self._schema.sale_date_slot:
-                years = np.clip(beyond / 365.25, 0, 100)
+                years = np.clip(beyond / YEAR, 0, 100)
                 variance = years * np.square(YEARLY_DRIFT * (1.0 if self._log_target else fitted)) + variance / 4
                 high += self._days_of_grace
                 doubts.variance += np.where((values > feature.high) & (values <= high), variance, 0.0)

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Inputs, Sales
+from ..data.values.dates import YEAR
 from ..frozen import Array, Axes, Floats, Frozen
 from ..terms.predictor import Predictor
 from .attribution import Attribution, reference_houses
@@ -22,7 +23,7 @@ _SCORES = np.linspace(-3.5, 3.5, 15)
 _SHARES = [NormalDist().cdf(score) for score in _SCORES]
 # What each of these counts for: a standard score, if the feature had all the importance; the radius of a
 # neighbourhood; and a year.
-_DIFFERENCE, _NEIGHBOURHOOD, _YEAR = 0.8, 0.3, 0.2
+_DIFFERENCE, _NEIGHBOURHOOD, _A_YEAR = 0.8, 0.3, 0.2
 _SALES_A_NEIGHBOURHOOD = 100
 
 
@@ -62,7 +63,7 @@ class Yardstick(Frozen):
             scores = same @ _SCORES / same.sum(axis=1)
             worth = _DIFFERENCE * np.sqrt(shares[parts.of_numbers[slot]])
             if slot == schema.sale_date_slot:
-                slopes[slot], worth = _YEAR / 365.25, 0.0
+                slopes[slot], worth = _A_YEAR / YEAR, 0.0
             else:
                 # Keeps houses apart beyond the outer knots.
                 slopes[slot] = worth / 10 / (np.ptp(values[known]) or 1.0)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from decimal import Context, Decimal, localcontext
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import coo_array
 
 from ..errors import quoted
 from ..frozen import Floats, Mask
@@ -48,7 +48,7 @@ def dependence(solution: Solution) -> list[Notice]:
     return [Notice(code="dependent_columns", message=message, columns=columns)]
 
 
-def _multiply_out(term: Polynomial, values: Floats, extra_digits: Floats) -> csr_array:
+def _multiply_out(term: Polynomial, values: Floats, extra_digits: Floats) -> coo_array:
     """Turns the first of `values` into the intercept and the raw monomials' weights. Gives the matrix that does so."""
     count = 1 + term.width
     # Comfortably more digits than the refined weights have.
@@ -60,10 +60,10 @@ def _multiply_out(term: Polynomial, values: Floats, extra_digits: Floats) -> csr
             totals[raw] += coefficient * precise[column]
     values[:count] = np.nan_to_num(list(map(float, totals)))
     columns, raws, coefficients = zip(*entries, strict=True)
-    return csr_array((list(map(float, coefficients)), (raws, columns)), shape=(count, count))
+    return coo_array((list(map(float, coefficients)), (raws, columns)), shape=(count, count))
 
 
-def _moves(solution: Solution, changes: Floats, conversion: csr_array | None) -> Floats:
+def _moves(solution: Solution, changes: Floats, conversion: coo_array | None) -> Floats:
     """How each shown weight (a column) moves with each of these changes to b (a row)."""
     design = replace(solution.design, intercept=True)
     effects = solution.levels.effects(np.hstack([-changes, np.zeros((len(changes), 1))]))
@@ -113,7 +113,7 @@ def _error_variance(solution: Solution) -> float:
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _free(solution: Solution, conversion: csr_array | None) -> Mask:
+def _free(solution: Solution, conversion: coo_array | None) -> Mask:
     """Which shown weights the data leave free: a random change to b moves them even when the data cannot see it."""
     if solution.informed is None or solution.ridge:
         return np.zeros(1, dtype=bool)

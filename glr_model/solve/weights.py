@@ -51,8 +51,7 @@ class Weights:
         terms: list[AnyTerm] = list(self.design.terms)
         if shares := level_shares(self.design, summary):
             terms.append(Categories(slots=sorted(shares), shares=[shares[slot][:-1] for slot in sorted(shares)]))
-        intercept, *weights, _ = np.split(self.in_order()[0], np.cumsum([1, *(term.width for term in terms)]))
-        return Predictor(terms=terms, weights=weights, intercept=intercept[0])
+        return Predictor.of(terms, self.in_order()[0])
 
     def _fitted(self, block: Floats, levels: Integers) -> Floats:
         fitted = self.values[:, : self.design.width] @ block[:-1] + self.values[:, -1:]

@@ -1,5 +1,6 @@
 """h(x)ᵀw: the one implementation of prediction."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Self
 
@@ -20,6 +21,12 @@ class Predictor(Frozen):
     terms: tuple[AnyTerm, ...]
     weights: tuple[Array, ...]  # one vector per term
     intercept: float
+
+    @classmethod
+    def of(cls, terms: Sequence[AnyTerm], weights: Floats) -> Self:
+        """From the intercept and then each term's weights, end to end."""
+        intercept, *parts = np.split(weights, np.cumsum([1, *(term.width for term in terms)])[:-1])
+        return cls(terms=terms, weights=parts, intercept=intercept[0])
 
     @model_validator(mode="after")
     def _has_a_weight_per_column(self) -> Self:

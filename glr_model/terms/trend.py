@@ -8,10 +8,10 @@ import numpy as np
 
 from ..data.features import Schema
 from ..data.sales import Inputs
+from ..data.values.dates import YEAR
 from ..frozen import Array, Axes, Floats, Integers
 from .base import Effect, Reads, Shape, Term, level_lookup
 
-YEAR = 365.25
 _FEWEST_SALES_A_MONTH = 10
 _MOST_PERIODS = 360
 # The knots run on past the last sale, where the prior alone carries the recent trend and the seasons forward.

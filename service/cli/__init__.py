@@ -1,5 +1,6 @@
 """The `glr` script: the service's operations on the same store, with no server."""
 
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -31,6 +32,8 @@ DEFAULT_PLOTS = {"compare": "comparison.png", "index": "index.png"}
 
 
 def main() -> None:
+    # Importing makes many objects and no garbage. A command soon ends, and a server collects as usual once it is up.
+    gc.set_threshold(100_000)
     # Where the locale has no "²", or no letter of a column's name, that is no reason to fail.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

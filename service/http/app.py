@@ -34,6 +34,7 @@ def create_app(settings: Settings, shared_folder: Path | None = None) -> ASGIApp
     sys.setswitchinterval(0.0005)
     # A full collection would otherwise walk every module, while all requests wait.
     gc.freeze()
+    gc.set_threshold(700)
     return app
 
 

@@ -8,10 +8,9 @@ from ...frozen import Floats, Mask
 from ..features import Feature, Schema
 from ..sales import Sales
 from ..statistics import rank_correlation
-from ..values.dates import EPOCH
+from ..values.dates import EPOCH, YEAR
 from . import names
 
-_YEAR = 365.25
 _NINES = tuple(10.0**digits - 1 for digits in range(2, 11))
 _DEGREES = {"latitude": (-90, 90), "longitude": (-180, 360)}
 _SAMPLE = 2_000
@@ -58,25 +57,23 @@ def placeholders(schema: Schema, sales: Sales) -> dict[str, Floats]:
 def _impossible_days(values: Floats, *, is_sale_date: bool) -> Floats:
     """The few dates beyond a long gap, and a system's first or last day however many rows have it."""
     days, counts = np.unique(values[~np.isnan(values)], return_counts=True)
-    total, years = counts.sum(), 1970 + days / _YEAR
+    total, years = counts.sum(), 1970 + days / YEAR
     if total < 5 or len(days) < 3:
         return days[:0]
     gaps = np.diff(days)
-    first = int(
-        years[0] < 1970.01 and (gaps[0] > 9 * _YEAR if is_sale_date else gaps[0] > 50 * _YEAR and counts[0] > 1)
-    )
-    last = len(days) - int(years[-1] > 2099 and gaps[-1] > 50 * _YEAR)
+    first = int(years[0] < 1970.01 and (gaps[0] > 9 * YEAR if is_sale_date else gaps[0] > 50 * YEAR and counts[0] > 1))
+    last = len(days) - int(years[-1] > 2099 and gaps[-1] > 50 * YEAR)
     below = np.cumsum(counts[first:last])
     few = max(1, min(below[-1] // 10, max(3, below[-1] // 50)))
     start, end = first + below.searchsorted([few + 1, below[-1] - few])
     width = days[min(end, last - 1)] - days[min(start, end)]
     # Registers thin out into the past, but they end at once. Other dates, such as a lease's end, may lie anywhere.
-    early = max(width, (9 if is_sale_date else 500) * _YEAR)
-    late = np.clip(100 * width / total, _YEAR, 10 * _YEAR) if is_sale_date else max(width, 70 * _YEAR)
+    early = max(width, (9 if is_sale_date else 500) * YEAR)
+    late = np.clip(100 * width / total, YEAR, 10 * YEAR) if is_sale_date else max(width, 70 * YEAR)
     is_late = gaps > late
     if is_sale_date:
         is_future = days[1:] > date.today().toordinal() - EPOCH
-        is_late = (is_late | (is_future & (gaps > _YEAR))) & (gaps > 3 * np.median(gaps))
+        is_late = (is_late | (is_future & (gaps > YEAR))) & (gaps > 3 * np.median(gaps))
     first = max([first, *(np.flatnonzero(gaps[:start] > early) + 1)])
     last = min([last, *(np.flatnonzero(is_late[end:]) + end + 1)])
     return np.r_[days[:first], days[last:]]

@@ -7,6 +7,7 @@ from datetime import date
 
 from .spelling import DateOrder
 
+YEAR = 365.25  # days
 EPOCH = date(1970, 1, 1).toordinal()
 SPREADSHEET_EPOCH = date(1899, 12, 30).toordinal() - EPOCH
 
@@ -96,7 +97,7 @@ def numeral_day(value: float) -> int | None:
     whole = int(value)
     if 1000 <= value < 2200:
         start = date(whole, 1, 1).toordinal() - EPOCH
-        return start + int((value - whole) * 365.25)
+        return start + int((value - whole) * YEAR)
     if 2200 <= value < 80_000:
         return whole + SPREADSHEET_EPOCH
     if 150_001 <= value <= 219_912:

@@ -166,8 +166,7 @@ def as_predictor(
     if held:
         heights = np.eye(curves.width, len(weights), 1)
         weights = posterior.keeping(np.vstack([sign * np.diff(heights[span], axis=0) for sign, span in held])).copy()
-    intercept, *parts = np.split(weights, np.cumsum([1, *(term.width for term in terms)])[:-1])
     for sign, span in held:
         # What is left of a fall is rounding.
-        parts[0][span] = sign * np.maximum.accumulate(sign * parts[0][span])
-    return Predictor(terms=terms, weights=parts, intercept=origin + intercept[0])
+        weights[1:][span] = sign * np.maximum.accumulate(sign * weights[1:][span])
+    return Predictor.of(terms, np.r_[origin + weights[0], weights[1:]])

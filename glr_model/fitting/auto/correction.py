@@ -9,7 +9,7 @@ from ...data.sales import MISSING
 from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
-from ...pricing.correction import PLAIN_COLUMNS, Correction, Draft
+from ...pricing.correction import LEAST_SPREAD, PLAIN_COLUMNS, Correction, Draft
 from ...solve.descent import on_grid, singles
 from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
@@ -21,7 +21,7 @@ _SALES_FOR_FULL_EFFORT, _FEWEST_FOR_A_NETWORK = 3500, 800
 _MOST_FLAGGED = 48
 _UNITS, _STEPS_A_PATTERN, _DECAY, _RAMPED = (96, 48), 3, 0.06, 6
 # The loss is absolute beyond 1 / this many deviations, so that the estimate stays a median.
-_STRICTNESS = 1.7
+_STRICTNESS, _ROUNDS = 1.7, 4
 _PENALTY = 30.0  # in sales
 _DEVIATIONS = 1.645  # within which nine in ten of a normal variable's values lie
 
@@ -46,65 +46,51 @@ class Rehearsal(NamedTuple):
 
 
 def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> Correction | None:
-    stages, rows = rehearsal.stages, rehearsal.rows
-    first, fitted = stages.first, stages.estimates[rows]
+    stages, sales = rehearsal.stages, len(rehearsal.rows)
+    fitted, prices = stages.estimates[rehearsal.rows], stages.first.sales.target[rehearsal.rows]
     if not np.ptp(fitted):
         return None
-    random, is_large = np.random.default_rng(seed), len(rows) >= _FEWEST_FOR_A_NETWORK
-    count = int(np.clip(_MOST_PATTERNS * len(rows) / _SALES_FOR_FULL_EFFORT, _FEWEST_PATTERNS, _MOST_PATTERNS))
-    usefulness = completer.pattern(np.ones(completer.needs.shape[1], dtype=bool).tobytes()).usefulness
-    ranked = np.lexsort(
-        (
-            name_ranks(completer.schema.numeric + completer.schema.categorical),
-            -on_grid(usefulness / (usefulness.max() or 1)),
-        )
+    random, ranked, is_large = (
+        np.random.default_rng(seed),
+        _most_useful_first(completer),
+        sales >= _FEWEST_FOR_A_NETWORK,
     )
+    count = int(np.clip(_MOST_PATTERNS * sales / _SALES_FOR_FULL_EFFORT, _FEWEST_PATTERNS, _MOST_PATTERNS))
     patterns = _patterns(completer, ranked, count, random)
-    trials = [(unknown, random.integers(len(rows), size=_SALES_A_PATTERN)) for unknown in patterns]
-    correction = Correction(
-        middle=fitted.mean(),
-        deviation=fitted.std(),
-        flagged=ranked[:_MOST_FLAGGED],
-        layers=None,
-        weights=np.zeros((2, 0)),
-    )
+    trials = [(unknown, random.integers(sales, size=_SALES_A_PATTERN)) for unknown in patterns]
+    correction = Correction(middle=fitted.mean(), deviation=fitted.std(), flagged=ranked[:_MOST_FLAGGED])
 
     def hide(trial: tuple[Mask, Integers]) -> tuple[Singles, Floats, Floats]:
         draft, some = rehearsal.draft(completer, *trial), trial[1]
-        deviation = max(draft.pattern.deviation, 1e-9 * correction.deviation)
-        return (
-            singles(correction.inputs(draft)),
-            (fitted[some] - draft.fitted) / deviation,
-            np.full(len(some), deviation),
-        )
+        deviations = np.full(len(some), max(draft.pattern.deviation, 1e-9 * correction.deviation))
+        return singles(correction.inputs(draft)), (fitted[some] - draft.fitted) / deviations, deviations
 
     inputs, moves, deviations = map(np.hstack, zip(*(in_order if is_large else map)(hide, trials), strict=True))
     # Where little is unknown, it is lost in the noise.
-    noise = np.mean(np.square(first.sales.target[rows] - fitted))
-    weight = np.square(deviations) / (np.square(deviations) + noise)
+    weight = np.square(deviations) / (np.square(deviations) + np.mean(np.square(prices - fitted)))
     weight /= weight.mean()
-    shifts = None
     if is_large:
-        examples = Examples(
-            np.array(with_ramps(inputs, _RAMPED).T, np.float32, order="C"),
-            singles(_STRICTNESS * moves),
-            singles(weight),
-        )
+        ramped = np.array(with_ramps(inputs, _RAMPED).T, np.float32, order="C")
+        examples = Examples(ramped, singles(_STRICTNESS * moves), singles(weight))
         matrices, offsets = train(examples, np.arange(len(moves)), Plan(_UNITS, _STEPS_A_PATTERN * count, _DECAY), seed)
         correction = correction.with_fields(layers=Layers.of([matrices], [offsets], _RAMPED))
+        columns = correction.columns(inputs)
         shifts = np.r_[offsets[-1], np.zeros(PLAIN_COLUMNS - 1), matrices[-1][:, 0]] / _STRICTNESS
-    columns = correction.columns(inputs)
-    if shifts is None:
-        shifts = np.zeros(len(columns))
-        for _ in range(4):
-            shifts = _regression(
-                columns, moves, weight / np.hypot(1, _STRICTNESS * (moves - shifts @ columns)), len(rows)
-            )
+    else:
+        columns, shifts = correction.columns(inputs), np.zeros(PLAIN_COLUMNS)
+        for _ in range(_ROUNDS):
+            shifts = _regression(columns, moves, weight / np.hypot(1, _STRICTNESS * (moves - shifts @ columns)), sales)
     misses = np.abs(moves - shifts @ columns)
-    spreads = _regression(columns, np.minimum(misses, 4), weight, len(rows))
-    scores = misses / np.maximum(spreads @ columns, 0.2)
-    spreads *= np.quantile(scores, 0.9, weights=weight, method="inverted_cdf") / _DEVIATIONS * (1 + 10 / len(rows))
+    spreads = _regression(columns, np.minimum(misses, 4), weight, sales)
+    scores = misses / np.maximum(spreads @ columns, LEAST_SPREAD)
+    spreads *= np.quantile(scores, 0.9, weights=weight, method="inverted_cdf") / _DEVIATIONS * (1 + 10 / sales)
     return correction.with_fields(weights=np.array([shifts, spreads]))
+
+
+def _most_useful_first(completer: Completer) -> Integers:
+    features = completer.schema.numeric + completer.schema.categorical
+    usefulness = completer.pattern(np.ones(len(features), dtype=bool).tobytes()).usefulness
+    return np.lexsort((name_ranks(features), -on_grid(usefulness / (usefulness.max() or 1))))
 
 
 def _regression(columns: Floats, target: Floats, weight: Floats, sales: int) -> Floats:
