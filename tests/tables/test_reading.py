@@ -56,6 +56,9 @@ def test_every_sale_of_a_real_form_of_file_is_found(name, options, rows):
         ("cp1251", "Район,Площадь,Цена", ["Центральный", "Ленинский"]),
         ("cp1250", "Město,Užitná plocha,Kupní cena", ["Plzeň", "České Budějovice"]),
         ("cp1252", "Commune,Surface réelle,Valeur foncière", ["Nîmes", "Saint-Étienne"]),
+        ("cp1252", "Comune,Superficie,Prezzo", ["Cantù", "Forlì"]),
+        ("cp1252", "Comune,Superficie,Prezzo", ["Nardò", "Città di Castello"]),
+        ("cp1250", "Oras,Suprafata,Pret", ["Bacău", "Constanţa"]),
         ("utf-16-le", "town,sqft,price", ["Ayr", "Côte Neuve"]),
     ],
 )

@@ -25,8 +25,9 @@ _NOT_A_TABLE = re.compile(rb"%PDF|\s*<(?:!doctype|html|\?xml|table)|(?:[^\x00]{0
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _ENCODINGS = (*_UNICODE, "cp1250", "cp1251", "cp1252", "cp1254", "cp932", "cp949", "gb18030", "big5hkscs")
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][^\t\n\r,;]*")
-# chardet has no priors but the text that it is shown. This much English settles a near tie for Western Europe.
-_PRIOR = b"the price of the house in the town where it was sold"
+_END_OF_A_CELL = re.compile(rb"[^\t\n\r,;]*\Z")
+# chardet has no priors but the text that it is shown. This much settles a near tie for Western Europe.
+_PRIOR = b"the price of the house in the town le prix de la maison il prezzo della casa nel comune di"
 _NO_OPTIONS = FileOptions.model_construct()
 _FORMATS = "Give CSV, TSV, a workbook (.xlsx, .xls or .ods), Parquet, Arrow, JSON or JSON Lines."
 
@@ -125,5 +126,6 @@ def _as_utf8(data: bytes, given: str | None) -> tuple[bytes, str]:
 
 def _telling(data: bytes) -> bytes:
     """What chardet is shown. It is made for prose: figures, and one town many times over, lead it astray."""
-    words = (data[max(found.start() - 1, 0) : found.end()] for found in _BEYOND_ASCII.finditer(data))
-    return b" ".join([*dict.fromkeys(islice(words, 2000)), _PRIOR])
+    found = islice(_BEYOND_ASCII.finditer(data), 2000)
+    cells = (_END_OF_A_CELL.findall(data, max(each.start() - 20, 0), each.start())[0] + each[0] for each in found)
+    return b" ".join([*dict.fromkeys(cells), _PRIOR])
