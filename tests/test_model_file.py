@@ -111,6 +111,24 @@ def test_a_stored_array_that_is_one_short_is_refused(name):
         Model.from_bytes(rewritten((Path(__file__).parent / "stored/format-1/auto.glr").read_bytes(), shorten))
 
 
+@pytest.mark.parametrize(
+    ("part", "name", "change"),
+    [
+        ("precedents", "marks", lambda marks: marks.astype(int) + 9999),
+        ("precedents", "trust", np.negative),
+        ("hints", "origins", lambda origins: origins + 9999),
+        ("hints", "number_rows", lambda rows: rows[:-1]),
+    ],
+)
+def test_what_works_out_unknown_features_is_checked_too(part, name, change):
+    def spoil(header, arrays):
+        key = header["model"]["estimator"]["completion"][part][name]
+        arrays[key] = change(arrays[key])
+
+    with pytest.raises(InvalidModelFile):
+        Model.from_bytes(rewritten(glr_model.fit(made_up_sales(), target="price").to_bytes(), spoil))
+
+
 def test_kept_prices_that_are_one_short_are_refused(data):
     def shorten(header, arrays):
         arrays[header["model"]["kept"]["prices"]] = arrays[header["model"]["kept"]["prices"]][:-1]

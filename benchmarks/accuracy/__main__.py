@@ -60,7 +60,10 @@ def subsets() -> None:
 
 def properties() -> None:
     show(["resales", "without the earlier sale", "with it", "coverage"], promises.resales())
-    show(["market", "RMSLE when asked", "against each, unasked", "error left by probes"], promises.what_ifs())
+    show(
+        ["market", "RMSLE when asked", "against each, unasked", "error left by steps", "by subsets"],
+        promises.what_ifs(),
+    )
 
 
 def others() -> None:

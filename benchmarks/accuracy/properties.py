@@ -44,7 +44,12 @@ def what_ifs() -> Iterator[list[str]]:
             f"`{name}` {np.mean(moves(free, split.test, name, step) < -0.005):.1%}" for name, step in steps.items()
         ]
         cost = rmsle(held.predict(split.test).value, split.prices) / rmsle(free.predict(split.test).value, split.prices)
-        yield [source.name, f"{cost - 1:+.1%}", ", ".join(against), f"{left_by_probes(free, split):.0%}"]
+        yield [
+            source.name,
+            f"{cost - 1:+.1%}",
+            ", ".join(against),
+            *(f"{left:.0%}" for left in left_by_probes(free, split)),
+        ]
 
 
 def moves(model: glr_model.Model, houses: pd.DataFrame, name: str, step: object) -> np.ndarray:
@@ -54,15 +59,20 @@ def moves(model: glr_model.Model, houses: pd.DataFrame, name: str, step: object)
     return np.nan_to_num(np.log(after / before))
 
 
-def left_by_probes(model: glr_model.Model, split: Split) -> float:
-    """Of the error on sold houses, after a fitted combination of second differences in every number at five steps."""
-    sold, probes = split.train.sample(1200, random_state=0), []
-    for feature in (each for each in model.card["features"] if each["type"] not in ("category", "zip")):
-        for share in (1e-5, 3e-3, 0.03, 0.3, 1):
-            step = sold[feature["name"]].std() * share
-            probes.append(sum(moves(model, sold, feature["name"], sign * step) for sign in (1, -1)))
-    scaled = np.array(probes).T / (np.std(probes, axis=1) + 1e-15)
-    errors = np.log(sold[split.source.target].to_numpy(float) / model.predict(sold).value)
-    return np.std(
-        errors - cross_val_predict(RidgeCV(np.logspace(-1, 4, 6)), np.c_[scaled, np.tanh(3 * scaled)], errors)
-    ) / np.std(errors)
+def left_by_probes(model: glr_model.Model, split: Split) -> Iterator[float]:
+    """Of the error on sold houses: after second differences in every number at five steps, and after 50 subsets."""
+    sold, features = split.train.sample(1200, random_state=0), model.card["features"]
+    whole, random = model.predict(sold).value, np.random.default_rng(0)
+    differences = [
+        sum(moves(model, sold, feature["name"], sign * sold[feature["name"]].std() * share) for sign in (1, -1))
+        for feature in features
+        if feature["type"] not in ("category", "zip")
+        for share in (1e-5, 3e-3, 0.03, 0.3, 1)
+    ]
+    names = [feature["name"] for feature in features]
+    subsets = [[name for name in names if random.random() < share] or names[:1] for share in np.linspace(0.3, 0.95, 50)]
+    errors = np.log(sold[split.source.target].to_numpy(float) / whole)
+    for probes in (differences, [np.log(model.predict(sold[known]).value / whole) for known in subsets]):
+        scaled = np.array(probes).T / (np.std(probes, axis=1) + 1e-15)
+        guesses = cross_val_predict(RidgeCV(np.logspace(-1, 4, 6)), np.c_[scaled, np.tanh(3 * scaled)], errors)
+        yield np.std(errors - guesses) / np.std(errors)

@@ -5,10 +5,12 @@ import warnings
 
 import lightgbm
 import numpy as np
+import pandas as pd
 
 import glr_model
 from benchmarks.accuracy import peers
 from benchmarks.accuracy.splits import MARKETS, Split, market_sales, read
+from benchmarks.speed.sales import boosted, king_county
 from benchmarks.speed.timing import HEADER, alternate, report, seconds
 
 
@@ -47,3 +49,17 @@ def main() -> None:
     print(HEADER)
     for work, sides in races.items():
         report(work, alternate(*(lambda side=side: seconds(side) for side in sides), 2), "s")
+    one_row()
+
+
+def one_row() -> None:
+    """King County's houses one at a time. The booster gets each as a ready array, and gives no range."""
+    frame = king_county()
+    model, (booster, _) = glr_model.fit(frame, target="price"), boosted(frame)
+    houses = frame[:300].drop(columns="price")
+    arrays = houses.assign(date=(houses.date - pd.Timestamp(0)).dt.days, zipcode=0).to_numpy(float)[:, None]
+    for work, names in (("one complete row", list(houses)), ("one two-fact row", ["zipcode", "sqft_living"])):
+        rows = [[row] for row in houses.astype({"date": str})[names].to_dict("records")]
+        sides = (lambda rows=rows: [*map(model.predict, rows)], lambda: [*map(booster.predict, arrays)])
+        pairs = alternate(*(lambda side=side: 1e6 * seconds(side) / len(houses) for side in sides), 7)
+        report(f"{work} of King County; LightGBM", pairs, "µs")

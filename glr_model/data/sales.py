@@ -77,7 +77,12 @@ class Sales:
         # Unlike a hash, this is the same in any units, any order of the columns and any coding of the levels.
         score = np.pi * _scaled(self.target) + _scaled(self.inputs.numbers).sum(axis=0)
         order = np.argsort(score)
-        return order if np.diff(score[order]).all() else np.lexsort((fingerprints, score))
+        if np.diff(score[order]).all():
+            return order
+        # Sales that differ only in their levels go by those levels' ranks, whichever columns they are in.
+        codes = self.inputs.codes
+        ranks = np.rint(1e6 * np.log(codes + 3) * np.log(codes.max(axis=1, keepdims=True) + 4)).sum(axis=0)
+        return np.lexsort((fingerprints, ranks, score))
 
     @cached_property
     def unit(self) -> Integers:

@@ -22,7 +22,7 @@ from ..terms.traits import OnTraits
 from .correction import Correction, Draft
 from .hints import Hints
 from .patterns import Anchor, Pattern, alike_columns
-from .precedents import Comparer, Precedents
+from .precedents import Comparer, Houses, Precedents
 
 _PATTERNS_REMEMBERED = 96
 _ROWS_AT_ONCE = 1024
@@ -57,7 +57,14 @@ class Completer:
         if not isinstance(term, OnTraits) or len(self.completion.shares) != term.traits.size:
             raise ValueError("the completion does not suit the terms")
         self._term, self._interactions = term, term.total(self.predictor.weights[-1][: term.bases])
-        hints = self.completion.hints
+        hints, marks = self.completion.hints, self.completion.precedents.marks
+        if (
+            len(marks) != len(hints.slots)
+            or max(marks.max(initial=0), hints.origins.max(initial=0)) >= hints.heights.shape[1]
+            or len(hints.number_rows) != np.count_nonzero(hints.slots < len(schema.numeric))
+            or (self.completion.precedents.trust < 0).any()
+        ):
+            raise ValueError("the hints do not suit the precedents")
         of_hints = np.eye(len(schema.features), dtype=bool)[np.resize(hints.slots, hints.size)]
         self.needs = np.vstack([term.traits.needs(schema), of_hints])
         self._comparer = Comparer(self.completion.precedents, hints)
@@ -97,19 +104,15 @@ class Completer:
         """The estimate with each unknown trait at its expected value. `values` are the traits and then the hints, and
         are overwritten; `means` are the anchor's."""
         layout, neighbours, nearby = self._term.traits.layout, self._term.traits.neighbours, None
-        traits, hidden, how = values[: layout.neighbours.stop], pattern.hidden, pattern.comparison
-        if neighbours and not hidden[-1]:
+        traits, hidden = values[: layout.neighbours.stop], pattern.hidden
+        if neighbours and not hidden[layout.neighbours.start]:
             traits[layout.neighbours], found = neighbours.in_part(inputs, traits, hidden, own)
             nearby = found if neighbours.addressing.coordinates else None
         traits[hidden] = means[: len(traits)][hidden] + pattern.gain @ (values - means).take(pattern.known, axis=0)
         points = self._term.points(traits)
         fitted = self._estimate(traits, points)
-        rest = (
-            fitted
-            - np.add.reduce(traits[layout.time][:1])
-            - how.slopes @ self.completion.hints.first(marks[how.features])
-        )
-        return Draft(fitted, points, self._comparer(how, marks, rest, pattern.deviation or 1.0, nearby, own), pattern)
+        houses = Houses(marks, values[len(traits) :], fitted - layout.trend(traits), pattern.deviation or 1.0)
+        return Draft(fitted, points, self._comparer(pattern.comparison, houses, nearby, own), pattern)
 
     def _alike(self, inputs: Inputs, key: bytes) -> Completed:
         """For houses of which the same features are unknown."""

@@ -37,10 +37,11 @@ class Correction(Frozen):
         return shift, np.maximum(spread, LEAST_SPREAD)
 
     def inputs(self, draft: Draft) -> Floats:
-        """The draft, standardised, comes last."""
+        """The heads' shifts and then the standardised draft come last, where `columns` finds them."""
         pattern, count = draft.pattern, len(draft.fitted)
         shared = np.empty((len(self.flagged) + 1, count))
         shared[:-1] = pattern.unknown[self.flagged, None]
+        # How much is unknown, from −1.5 for nothing to about 1.5 for everything.
         shared[-1] = 3 * min(pattern.deviation / self.deviation, 4) ** 0.5 - 1.5
         estimates = np.minimum(np.maximum((draft.fitted - self.middle) / self.deviation, -3), 3)
         return np.concatenate([draft.points, shared, draft.evidence, estimates[None]])

@@ -39,13 +39,6 @@ class Hints(Frozen):
         heights, rises = self._lines.take(below, axis=2, mode="clip")
         return (heights + rises * (marks - below)).reshape(self.size, marks.shape[1])
 
-    def first(self, marks: Floats) -> Floats:
-        return np.interp(marks, self._axis, self.heights[0])
-
     @cached_property
     def _lines(self) -> Floats:
         return np.array([self.heights, np.diff(self.heights, append=0.0)])
-
-    @cached_property
-    def _axis(self) -> Floats:
-        return np.arange(self.heights.shape[1], dtype=float)

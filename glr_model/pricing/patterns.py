@@ -48,7 +48,9 @@ class Pattern(NamedTuple):
     ) -> "Pattern":
         """`needs` is (traits and hints, features). `slopes` give the estimate as a linear function of the traits."""
         lacking, covariance = needs @ unknown, anchor.covariance
-        hidden, known = lacking[: len(slopes)], np.flatnonzero(~lacking)
+        # All that a category's own traits could tell is in its levels' means already.
+        told = own_traits(needs, anchor.slot) if anchor.slot is not None and not len(anchor.knots) else False
+        hidden, known = lacking[: len(slopes)], np.flatnonzero(~(lacking | told))
         gain, deviation, usefulness = np.zeros((0, len(known))), 0.0, np.zeros(len(unknown))
         if len(rows := np.flatnonzero(hidden)):
             across = covariance[known][:, rows]
@@ -63,6 +65,11 @@ class Pattern(NamedTuple):
         rows = checked[tested]
         tests[np.ix_(tested, tested)] = strain_tests(covariance[rows][:, rows]) / anchor.limits[tested, None]
         return cls(unknown, hidden, anchor, known, gain, deviation, usefulness, tests, comparison)
+
+
+def own_traits(needs: Mask, slot: int) -> Mask:
+    """Those that need this feature and no other."""
+    return needs[:, slot] & (needs.sum(axis=1) == 1)
 
 
 def strain_tests(covariance: Floats) -> Floats:

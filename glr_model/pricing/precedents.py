@@ -27,7 +27,7 @@ _SHARPNESS = np.array([[0], [8], [64], [512]], np.float32)
 _SHRINKAGES = np.array([2, 0.3, 0.3, 0.3], np.float32)
 HEADS = len(_SHARPNESS)
 # In standard deviations: numbers this far apart are as unlike as two levels; and no price counts as farther off.
-_UNLIKE, _FARTHEST = 4, 5.0
+_AS_UNLIKE, _FARTHEST = 4, 5.0
 
 
 class Precedents(Frozen):
@@ -49,7 +49,14 @@ class Comparison(NamedTuple):
     units: Reals  # (known, 1) how unlike two values are that lie one mark apart
     relevances: Reals  # (heads, known)
     slopes: Floats  # (known,) of the price in their first hints
-    lists: list[tuple[int, ...]]  # the features by which each is sorted
+    lists: list[tuple[int, int | None]]  # the features by which each is sorted
+
+
+class Houses(NamedTuple):
+    marks: Floats  # (features, n)
+    hints: Floats  # the first hints come first
+    drafts: Floats  # (n,) their estimates so far, less the trend
+    deviation: float  # of what is unknown of them
 
 
 class _List(NamedTuple):
@@ -65,7 +72,7 @@ class Comparer:
     hints: Hints
 
     def __post_init__(self) -> None:
-        self._list, self._worth = lru_cache(_LISTS_REMEMBERED)(self._sorted), self.hints.heights[0]
+        self._list = lru_cache(_LISTS_REMEMBERED)(self._sorted)
         self._is_number = np.arange(len(self.hints.slots)) < len(self.hints.number_rows)
 
     def comparison(self, known: Mask, slopes: Floats) -> Comparison:
@@ -75,30 +82,28 @@ class Comparer:
         return Comparison(
             features,
             features[:, None] * len(precedents.prices),
-            np.where(self._is_number[features, None], 1 / (_UNLIKE * MARKS_A_UNIT), 1).astype(np.float32),
+            np.where(self._is_number[features, None], 1 / (_AS_UNLIKE * MARKS_A_UNIT), 1).astype(np.float32),
             (_SHARPNESS * relevances / (relevances.sum() + 0.3)).astype(np.float32),
             slopes,
-            [(first, *[each for each in order if each != first][: not self._is_number[first]]) for first in firsts],
+            # A number may lie between two levels, where a second feature would have no place in the list.
+            [(first, None if self._is_number[first] else _next_best(order, first)) for first in firsts],
         )
 
-    def __call__(
-        self, how: Comparison, marks: Floats, drafts: Floats, deviation: float, nearby: Nearby | None, own: Own | None
-    ) -> Floats:
-        """Each head's support, and then each one's shift in deviations: shape (2 · HEADS, n).
-
-        The `drafts` are less the trend, and less `how.slopes` times the first hints.
-        """
+    def __call__(self, how: Comparison, houses: Houses, nearby: Nearby | None, own: Own | None) -> Floats:
+        """Each head's support, and then each one's shift from the draft in deviations: shape (2 · HEADS, n)."""
         precedents, relevances = self.precedents, how.relevances
-        members, weights = (nearby.members, nearby.weights[:, 0]) if nearby else self._listed(how, marks, own)
+        members, weights = (nearby.members, nearby.weights[:, 0]) if nearby else self._listed(how, houses.marks, own)
         theirs = precedents.marks.take(members[:, None] + how.starts)
-        gaps = theirs - marks.take(how.features, axis=0).T[..., None]
-        gaps = np.minimum(np.square(gaps.astype(np.float32) * how.units), 1)
+        marks, hints = (each.take(how.features, axis=0).T[..., None] for each in (houses.marks, houses.hints))
+        gaps = np.minimum(np.square((theirs - marks).astype(np.float32) * how.units), 1)
+        # In training a house's hints leave its own price out, and so differ even from those of its own level.
+        adjustments = how.slopes @ ((hints - self.hints.heights[0].take(theirs)) * (gaps > 0))
         if nearby:
             distances = nearby.gaps[:, None, :, 1] / (nearby.reach[:, None, None] + 1e-9)
             gaps, relevances = np.concatenate([gaps, distances], axis=1), np.concatenate([relevances, _SHARPNESS], 1)
         says = likeness(relevances, gaps.swapaxes(1, 2), weights[:, None])[0]
-        says *= restraint(says, _SHRINKAGES[:, None])
-        moves = (precedents.prices.take(members) - drafts[:, None] - how.slopes @ self._worth.take(theirs)) / deviation
+        says *= restraint(says)
+        moves = (precedents.prices.take(members) + adjustments - houses.drafts[:, None]) / houses.deviation
         moves = np.minimum(np.maximum(moves, -_FARTHEST), _FARTHEST).astype(says.dtype)
         support = np.add.reduce(says, axis=2) + _SHRINKAGES
         return np.concatenate([np.log(support) / 2, 2 * np.matvec(says, moves) / support], axis=1).T
@@ -109,22 +114,34 @@ class Comparer:
         steps, members = np.arange(1 - half, half + 1), np.empty((marks.shape[1], len(how.lists), 2 * half), np.intp)
         outward = np.empty(members.shape, np.float32)
         for index, features in enumerate(how.lists):
-            found = self._list(features)
+            found = self._list(*features)
             beyond, middle = np.modf(np.interp(found.coefficients @ marks, found.keys, found.positions)[:, None])
             members[:, index] = found.sales.take(middle.astype(np.intp) + steps, mode="wrap")
             outward[:, index] = steps - beyond
         weights = np.square(1 - np.square(outward / half)) * self.precedents.trust.take(members)
+        if len(how.lists) > 1:
+            # A sale of the house's level in the first list must not count twice.
+            first = how.lists[0][0]
+            apart = self.precedents.marks[first].take(members[:, 1]) - marks[first, :, None]
+            weights[:, 1] *= np.minimum(np.square(apart), 1)
         if own:
             weights *= own.units_of_sales.take(members) != own.units[:, None, None]
         return members.reshape(len(members), -1), weights.reshape(len(members), -1)
 
-    def _sorted(self, features: tuple[int, ...]) -> _List:
-        marks, coefficients = self.precedents.marks[features, :MOST_LISTED], np.zeros(len(self._is_number))
-        sales = np.argsort(marks[0], kind="stable")
-        levels = marks[0, sales]
+    def _sorted(self, first: int, second: int | None) -> _List:
+        marks, coefficients = self.precedents.marks[:, :MOST_LISTED], np.eye(1, len(self._is_number), first)[0]
+        sales = np.argsort(marks[first], kind="stable")
+        levels = marks[first, sales]
         sales = sales[np.arange(len(sales)) - levels.searchsorted(levels) < _MOST_OF_A_LEVEL]
-        # The second feature moves a key by less than a mark of the first.
-        coefficients[[*features]] = scales = np.array([1, 0.5 / len(self._worth)])[: len(features)]
-        blurs = np.outer(self._is_number[[*features]] * (scales < 1), sales % _BLUR - (_BLUR - 1) / 2)
-        keys, positions, counts = np.unique(scales @ (marks[:, sales] + blurs), return_inverse=True, return_counts=True)
-        return _List(coefficients, keys, np.cumsum(counts) - (counts + 1) / 2, sales[positions.argsort(kind="stable")])
+        keys = marks[first, sales].astype(float)
+        if second is not None:
+            # It moves a key by less than a mark of the first.
+            coefficients[second] = 0.5 / self.hints.heights.shape[1]
+            blurs = (sales % _BLUR - (_BLUR - 1) / 2) * self._is_number[second]
+            keys += coefficients[second] * (marks[second, sales] + blurs)
+        distinct, counts = np.unique(keys, return_counts=True)
+        return _List(coefficients, distinct, np.cumsum(counts) - (counts + 1) / 2, sales[keys.argsort(kind="stable")])
+
+
+def _next_best(order: list[int], first: int) -> int | None:
+    return next((feature for feature in order if feature != first), None)

@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
 from .base import Effect, Reads, level_lookup
-from .patches import Addresses, Patches
 
 NEAREST = 48
 # Traits further apart than this, squared, are simply unlike; and so are any two levels.
@@ -22,7 +21,10 @@ _UNLIKE = 16.0
 RESIDUAL, TRUST, PROFILE = 0, 1, 2
 MOST_SAY = 0.7
 _ROWS_AT_ONCE = 128
+# In training, so many more are sought, to take the place of the house's own sales.
+_SPARE = 4
 
+Addresses = NDArray[np.complexfloating[Any, Any]]  # east + i · north
 Reals = NDArray[np.floating[Any]]
 
 
@@ -80,7 +82,7 @@ class Neighbours(Frozen):
     """Each *head* is a shrunken mean of the residuals, under its own idea of which sales are alike."""
 
     addressing: Addressing
-    patches: Patches
+    places: Annotated[Array, Axes("sales 2")]  # their addresses
     traits: Annotated[Array, Axes("profile")]  # the rows of the house's traits by which it is compared
     units: Annotated[Array, Axes("profile")]  # which bring those to a like size
     category_slots: Annotated[Array, Axes("categories")]  # and the categories
@@ -149,24 +151,33 @@ class Neighbours(Frozen):
 
     def _around(self, addresses: Addresses, own: Own | None) -> tuple[Integers, Reals, Reals, Reals]:
         """The nearest sales, their columns, their two measures of distance, and their weights."""
-        members, distances = self.patches.around(addresses)
+        distances, members = self._tree.query(addresses[:, None].view(float), NEAREST + _SPARE * bool(own))
         if own:
             itself = own.units_of_sales.take(members) == own.units[:, None]
-            distances = np.where(itself, distances.max(axis=1, keepdims=True) + self.usual_reach, distances)
-        chosen = distances.argpartition(NEAREST - 1, axis=1)[:, :NEAREST]
-        chosen += np.arange(0, distances.size, distances.shape[1])[:, None]
-        sales = self.sales.take(members := members.take(chosen), axis=0)
-        squares = np.square(distances.take(chosen) / self.usual_reach)
+            chosen = np.arange(len(members))[:, None], itself.argsort(axis=1, kind="stable")[:, :NEAREST]
+            distances, members, itself = (
+                np.where(itself, distances[:, -1:], distances)[chosen],
+                members[chosen],
+                itself[chosen],
+            )
+        sales, squares = self.sales.take(members, axis=0), np.square(distances / self.usual_reach)
         # How far out each lies: about 0 for the nearest and 1 for the farthest, however distant they all are.
         room = (squares[:, -1:] + 1e-9 - squares).astype(sales.dtype)
         outward = np.maximum(1 - room / (room @ self._twice_the_mean), 0)
         weights = np.power((1 - outward * outward)[:, None], self._tapers)
         weights *= sales[:, None, :, TRUST]
         if own:
-            weights *= ~itself.take(chosen)[:, None]
+            weights *= ~itself[:, None]
         measures = np.empty((*squares.shape, 2), sales.dtype)
         measures[..., 0], measures[..., 1] = outward, np.minimum(squares, 1e4)
         return members, sales, measures, weights
+
+    @cached_property
+    def _tree(self) -> Any:
+        # It is slow to load, and a named map never needs it.
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self.places, leafsize=32, balanced_tree=False)
 
     @cached_property
     def _twice_the_mean(self) -> Reals:
@@ -203,10 +214,10 @@ def likeness(relevances: Reals, gaps: Reals, weights: Reals) -> tuple[Reals, Rea
     return np.exp(1 - distances) * weights, distances
 
 
-def restraint(likenesses: Reals, least: Reals | float = 1e-6) -> Reals:
-    """The factor that holds each sale's say smoothly below a share of all the others' together, and `least`.
+def restraint(likenesses: Reals) -> Reals:
+    """The factor that holds each sale's say smoothly below a share of all the others' together.
 
     Without it, a house that was sold would get its own price back.
     """
-    others = MOST_SAY * (np.add.reduce(likenesses, axis=2, keepdims=True) - likenesses) + least
+    others = MOST_SAY * (np.add.reduce(likenesses, axis=2, keepdims=True) - likenesses) + 1e-6
     return others / (likenesses + others)

@@ -32,6 +32,10 @@ class Layout(NamedTuple):
     regions: slice  # the effect of the region's own curves
     neighbours: slice  # their summary, which starts with their effect
 
+    def trend(self, traits: Floats) -> Floats:
+        """Its effect, which is zero where there is no date."""
+        return np.add.reduce(traits[self.time][:1])
+
 
 class Traits(Frozen):
     curves: Curves

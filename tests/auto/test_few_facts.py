@@ -112,6 +112,28 @@ def test_an_estimate_does_not_jump(county_model, known, name, ends):
     assert np.abs(np.diff(np.log(county_model.predict(rows).value))).max() < 0.002
 
 
+def test_an_estimate_does_not_jump_where_sales_cluster():
+    sales = numbered_areas(3000)[0]
+    model = glr_model.fit(only(sales, "sqft", "lat", "long", "price"), target="price")
+
+    def largest_step(count):
+        path = {"lat": np.linspace(47, 47.3, count), "long": np.linspace(-122, -121.7, count)}
+        return np.abs(np.diff(np.log(model.predict(path | {"sqft": np.full(count, 1500)}).value))).max()
+
+    # A jump stays as large however fine the steps.
+    assert largest_step(100_000) < 0.2 * largest_step(10_000)
+
+
+def test_a_category_of_many_rare_levels_is_not_taken_to_say_more_than_it_does():
+    random = np.random.default_rng(0)
+    street, sqft = random.integers(750, size=4000), random.integers(600, 4000, 4000)
+    price = 100 * sqft * random.lognormal(0, 0.2, 750)[street] * random.lognormal(0, 0.1, 4000)
+    sales = {"street": np.array([f"{each} Road" for each in street]), "sqft": sqft, "price": price}
+    answer = glr_model.fit(some(sales, slice(3000)), target="price").predict({"street": sales["street"][3000:]})
+    assert log_error(answer.value, price[3000:]) < 1.03 * np.log(price).std()
+    assert 0.86 < np.mean((answer.low <= price[3000:]) & (price[3000:] <= answer.high)) < 0.94
+
+
 def test_an_explanation_is_shared_among_the_known_features(county_model):
     partial, whole = county_model.predict([only(HOUSE, "zip", "sqft"), HOUSE], explain=True)
     assert set(partial["contributions"]) == {"zip", "sqft", "date"}

@@ -38,6 +38,16 @@ def test_the_order_of_columns_and_the_number_of_threads_change_nothing(sales, mo
     assert_same(reordered.predict(sales), model.predict(sales))
 
 
+def test_nor_does_the_order_of_columns_where_sales_differ_only_in_their_levels():
+    random = np.random.default_rng(0)
+    size, town, floor = random.integers(3, size=600), random.integers(8, size=600), random.integers(5, size=600)
+    price = (3 + size + 0.3 * town + 0.1 * floor + random.normal(0, 0.3, 600)).round() * 1e5
+    table = {"size": size * 30 + 60, "town": np.array([*"abcdefgh"])[town], "floor": np.array([*"vwxyz"])[floor]}
+    table |= {"price": price}
+    first, second = (glr_model.fit(each, target="price") for each in (table, dict(reversed(table.items()))))
+    assert_same(second.predict(table), first.predict(table))
+
+
 def test_every_row_twice_is_no_more_evidence_than_once(sales, model):
     twice = glr_model.fit({name: np.tile(values, 2) for name, values in sales.items()}, target="price")
     assert_same(twice.predict(sales), model.predict(sales))

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, minimize
-from scipy.spatial import KDTree
 from scipy.stats import multivariate_normal
 from sklearn.gaussian_process.kernels import Matern
 
@@ -14,8 +13,6 @@ from glr_model.solve.penalised import Prior, gram, tune
 from glr_model.terms import Categories, Curves
 from glr_model.terms.base import Shape
 from glr_model.terms.bumps import Bumps
-from glr_model.terms.neighbours import NEAREST
-from glr_model.terms.patches import Patches
 
 
 def numbers(*rows):
@@ -89,14 +86,6 @@ def test_a_factor_is_the_ridge_regression_on_its_own_columns():
 def test_groups_of_one_sale_each_are_not_believed_in():
     residuals = np.random.default_rng(0).normal(size=200)
     assert not Factor(np.arange(200), 200).fit(residuals, np.ones(200)).effects().any()
-
-
-def test_a_patch_holds_nearly_all_the_true_nearest_sales():
-    random = np.random.default_rng(0)
-    points = random.normal(size=(30_000, 2)) + 1000 * random.integers(2, size=(30_000, 1))
-    members, _ = Patches.learn(points[500:] @ [1, 1j]).around(points[:500] @ [1, 1j])
-    nearest = KDTree(points[500:]).query(points[:500], NEAREST)[1]
-    assert np.mean([np.isin(true, found).mean() for true, found in zip(nearest, members, strict=True)]) > 0.98
 
 
 def test_sensitivity_is_the_derivative_of_the_likelihood():

@@ -1,5 +1,7 @@
 """What must hold of `auto`, beyond its accuracy."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeCV
@@ -33,6 +35,15 @@ def test_no_combination_of_probes_gives_a_sale_away(county_model, county_sales, 
     assert left.std() > 0.7 * errors.std()
     # The estimate itself does not hand the price back either.
     assert errors.std() > 0.07
+
+
+def test_nor_does_leaving_features_out_in_many_ways(county_model, county_sales):
+    sold, names = some(county_sales, slice(700)), ["sqft", "above", "grade", "garage", "zip", "side"]
+    whole = county_model.predict(sold).value
+    subsets = [[*known, *place] for known in combinations(names, 4) for place in ([], ["lat", "long"])]
+    probes = np.log([county_model.predict(only(sold, "date", *known)).value / whole for known in subsets]).T
+    errors = np.log(sold["price"] / whole)
+    assert (errors - cross_val_predict(RidgeCV(), probes / probes.std(axis=0), errors)).std() > 0.85 * errors.std()
 
 
 @pytest.mark.parametrize("count", [300, 4500])

@@ -42,7 +42,7 @@ def without_null_island(schema: Schema) -> Schema:
     return schema.with_features(
         feature.spelled(unknowns=tuple(sorted({*feature.spelling.unknowns, 0.0})))
         if feature in [schema.numeric[slot] for slot in schema.location_slots or ()]
-        and abs(feature.median) > 2 * (feature.high - feature.low)
+        and max(feature.low, -feature.high) > (feature.high - feature.low) / 4
         else feature
         for feature in schema.features
     )

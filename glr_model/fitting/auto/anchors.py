@@ -10,13 +10,13 @@ from scipy.sparse import csc_array
 from ...data.features import Schema
 from ...data.values.levels import groupings
 from ...frozen import Floats, Integers, Mask
-from ...pricing.patterns import Anchor, strain_tests
+from ...pricing.patterns import Anchor, own_traits, strain_tests
 from .first_stage import FirstStage
 
 _MOST_ANCHORS = 2
 _ENOUGH_TO_CHOOSE = 8000
-# A level's mean is drawn towards its prefix's by this many sales' worth, and is that of at least so many sales.
-_PULL = 2.0
+# A level's mean is drawn towards its prefix's by this many sales' worth or more, and is that of at least so many.
+_LEAST_PULL = 2.0
 _FEWEST_IN_A_MEAN = 3
 # What keeps a few sales from seeming to fix one trait by many others, as shares of a trait's variance.
 _LEAST_RIDGE, _RIDGE_PER_TRAIT_A_SALE = 0.001, 0.3
@@ -63,11 +63,11 @@ def most_telling(candidates: Iterable[Grouped], offsets: Floats, chief: Floats) 
 
 def candidates(schema: Schema, first: FirstStage, rows: Integers, needs: Mask) -> Iterator[Grouped]:
     """The categories, and the numbers with a few common values. `needs` is (traits, features)."""
-    inputs, own = first.sales.inputs.take(rows), needs & (needs.sum(axis=1, keepdims=True) == 1)
+    inputs = first.sales.inputs.take(rows)
     for slot in first.categories.slots:
         feature, at = schema.categorical[slot], len(schema.numeric) + slot
         if len(feature.levels) > 2 and np.mean(inputs.codes[slot] >= 0) > 0.5:
-            yield Grouped(at, inputs.codes[slot], groupings(feature), np.flatnonzero(own[:, at]))
+            yield Grouped(at, inputs.codes[slot], groupings(feature), np.flatnonzero(own_traits(needs, at)))
     for slot in first.traits.curves.slots:
         values, counts = np.unique(numbers := inputs.numbers[slot], return_counts=True)
         knots = values[(counts >= _FEWEST_WITH_A_VALUE) & ~np.isnan(values)]
@@ -78,7 +78,7 @@ def candidates(schema: Schema, first: FirstStage, rows: Integers, needs: Mask) -
             and np.mean(common := np.isin(numbers, knots)) > _SHARE_WITH_THEM
         ):
             positions = np.where(common, knots.searchsorted(numbers), -1)
-            yield Grouped(slot, positions, [np.arange(len(knots))], np.flatnonzero(own[:, slot]), knots)
+            yield Grouped(slot, positions, [np.arange(len(knots))], np.flatnonzero(own_traits(needs, slot)), knots)
 
 
 def level_means(grouped: Grouped, offsets: Floats) -> tuple[Floats, Floats]:
@@ -90,11 +90,19 @@ def level_means(grouped: Grouped, offsets: Floats) -> tuple[Floats, Floats]:
         group, count = np.append(groups, [-1, -1])[codes] + 1, int(groups.max()) + 2
         sizes = np.bincount(group, minlength=count) * (np.arange(count) > 0)
         sums = csc_array((np.ones(len(codes)), group, np.arange(len(codes) + 1)), (count, len(codes))) @ left
-        means += (sums * ((sizes >= _FEWEST_IN_A_MEAN) / (sizes + _PULL))[:, None])[groups + 1]
-        shares = ((sizes > _FEWEST_IN_A_MEAN) / (sizes - 1 + _PULL))[:, None]
+        pulls, sizes = _pulls(sizes, sums, np.einsum("ij,ij->j", left, left) / len(left)), sizes[:, None]
+        means += (sums * (sizes >= _FEWEST_IN_A_MEAN) / (sizes + pulls))[groups + 1]
+        shares = (sizes > _FEWEST_IN_A_MEAN) / (sizes - 1 + pulls)
         left *= 1 + shares[group]
         left -= (sums * shares)[group]
     return means, left.T
+
+
+def _pulls(sizes: Integers, sums: Floats, variances: Floats) -> Floats:
+    """For each trait, its variance within the groups over that between them: the sales' worth of a level's prior."""
+    sizes, sums = sizes[sizes > 1, None], sums[sizes > 1]
+    between = (np.square(sums) / sizes - variances).sum(axis=0) / max((sizes - 1).sum(), 1)
+    return np.maximum(variances / np.maximum(between, 1e-6 * variances + 1e-300) - 1, _LEAST_PULL)
 
 
 def learn_anchor(grouped: Grouped, means: Floats, left: Floats, variances: Floats, checked: Integers) -> Anchor:

@@ -24,7 +24,7 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
     rows = placed if len(placed) > len(first.sales) / 20 else np.arange(len(first.sales))
     rows = rows[:: len(rows) // _MOST_SALES + 1]
     traits, layout, estimates = first.values[:, rows], first.traits.layout, stages.estimates[rows]
-    hinted = learn_hints(schema, first, rows, estimates - traits[layout.time][:1].sum(axis=0))
+    hinted = learn_hints(schema, first, rows, estimates - layout.trend(traits))
     # Each sale's values lie together, since they will be taken by sale.
     values, size = np.hstack([traits.T, hinted.values.T]).copy().T, len(traits)
     variances = np.r_[np.square(first.spreads), np.maximum(hinted.values.var(axis=1), _LEAST_HINTED * hinted.variances)]

@@ -15,7 +15,7 @@ from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
 from .first_stage import Stages
 
-_SALES_A_PATTERN, _FEWEST_PATTERNS, _MOST_PATTERNS = 320, 16, 110
+_SALES_A_PATTERN, _FEWEST_PATTERNS, _MOST_PATTERNS = 256, 16, 160
 # The effort grows with the sales, up to so many.
 _SALES_FOR_FULL_EFFORT, _FEWEST_FOR_A_NETWORK = 3500, 800
 _MOST_FLAGGED = 48

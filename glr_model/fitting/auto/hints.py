@@ -48,8 +48,8 @@ def learn_hints(schema: Schema, first: FirstStage, rows: Integers, estimates: Fl
     for index, slot in enumerate(chosen):
         if slot < numbers:
             # Every sale must have a mark, whether or not it is among the rows.
-            marks = np.rint(first.values[own[slot][0]] * MARKS_A_UNIT + 1e-3 / np.pi).astype(np.intp)
-            origin, size = 1 - marks.min(), np.ptp(marks) + 3
+            marks = _nearest(first.values[own[slot][0]] * MARKS_A_UNIT)
+            origin, size = 1 - marks.min(), int(np.ptp(marks)) + 3
             table, found[:, index] = _curve(marks[rows] + origin, size, subjects)
         else:
             means, left = level_means(
@@ -75,7 +75,7 @@ def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int])
     on_map = len(neighbours.sales) if neighbours and neighbours.addressing.coordinates else 0
     rows = first.order[: max(on_map, MOST_LISTED)]
     sales, values = first.sales.take(rows), first.values[:, rows]
-    marks = np.rint(hints.marks(sales.inputs, values) + 1e-3 / np.pi).astype(np.min_scalar_type(hints.heights.shape[1]))
+    marks = _nearest(hints.marks(sales.inputs, values)).astype(np.min_scalar_type(hints.heights.shape[1]))
     is_category = np.arange(len(marks)) >= len(hints.number_rows)
     shares = [counts[counts > 0] / len(rows) for counts in map(np.bincount, marks)]
     entropies = np.array([-each @ np.log(np.maximum(each, _FEWEST_TO_SINGLE_OUT / len(rows))) for each in shares])
@@ -83,7 +83,7 @@ def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int])
     relevances = np.maximum(entropies, 0) * np.sqrt(learned.strengths)
     relevances /= relevances.max(initial=0) or 1
     return Precedents(
-        prices=sales.target - values[first.traits.layout.time][:1].sum(axis=0),
+        prices=sales.target - first.traits.layout.trend(values),
         trust=singles(sales.weight * first.additive.belief[rows] ** 0.3),
         marks=marks,
         relevances=relevances,
@@ -91,6 +91,11 @@ def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int])
         order=np.argsort(-on_grid(relevances * (1 + is_category)), kind="stable"),
         has_levels=np.isin(hints.slots, with_levels),
     )
+
+
+def _nearest(marks: Floats) -> Integers:
+    """The odd offset keeps simple fractions clear of the points where rounding is in doubt."""
+    return np.rint(marks + 1e-3 / np.pi).astype(np.intp)
 
 
 def _subjects(first: FirstStage, values: Floats, estimates: Floats) -> Floats:

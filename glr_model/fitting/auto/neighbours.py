@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ...data.features import Schema
 from ...data.values.levels import alphabetical_ranks
@@ -23,7 +24,6 @@ from ...terms.neighbours import (
     likeness,
     restraint,
 )
-from ...terms.patches import Patches
 from .additive import FEWEST_FOR_NEIGHBOURS
 from .first_stage import FirstStage
 from .settings import Settings
@@ -69,11 +69,13 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     table = np.empty(
         (len(kept), PROFILE + len(rows) + len(categories)), np.float64 if settings.directions else np.float32
     )
-    patches = Patches.learn(addresses[kept])
-    reaches = np.partition(patches.around(addresses[kept[:2000]])[1], NEAREST - 1)[:, NEAREST - 1]
+    places = addresses[kept, None].view(float)
+    reaches = KDTree(places).query(places[:2000], [NEAREST])[0]
+    # Of many sales at one address, which are the nearest must not be left to the search's own way with ties.
+    places[:, 1] += np.linspace(0, 1e-10 * np.ptp(places, axis=0).max(), len(places))
     neighbours = Neighbours(
         addressing=addressing,
-        patches=patches,
+        places=places,
         traits=rows,
         units=np.where(rows < layout.warps.stop, 1.0, 1 / stage.spreads[rows]),
         category_slots=categories,
