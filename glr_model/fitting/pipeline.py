@@ -12,6 +12,7 @@ from ..evaluation.sketch import RowSketch
 from ..limits import DEFAULT_LIMITS, Limits
 from ..model.model import Model
 from ..options import AutoMap, FitOptions, InspectOptions
+from ..parallel import one_thread_each
 from ..pricing.attribution import Attribution
 from ..pricing.kept import KeptSales
 from ..pricing.reasons import learn_groups
@@ -50,7 +51,8 @@ def fit(
         parsed, appended = FitOptions.parse(options), None
     training = _prepared(table, parsed, limits)
     if isinstance(parsed.feature_map, AutoMap):
-        training = with_prefixes(training, parsed, limits)
+        with one_thread_each():
+            training = with_prefixes(training, parsed, limits)
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
     schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training)
