@@ -10,6 +10,7 @@ from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
 from ...pricing.correction import LEAST_SPREAD, PLAIN_COLUMNS, Correction, Draft
+from ...pricing.ranges import Ranges
 from ...solve.descent import on_grid, singles
 from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
@@ -22,8 +23,11 @@ _MOST_FLAGGED = 48
 _UNITS, _STEPS_A_PATTERN, _DECAY, _RAMPED = (96, 48), 3, 0.06, 6
 # The loss is absolute beyond 1 / this many deviations, so that the estimate stays a median.
 _STRICTNESS, _ROUNDS = 1.7, 4
-_PENALTY = 30.0  # in sales
-_DEVIATIONS = 1.645  # within which nine in ten of a normal variable's values lie
+# In sales. The same few stand behind every pattern, so their luck must not pass for a rule.
+_PENALTY = 30.0
+# Nor must that of the few patterns, or each would get ranges of its own mistaken width.
+_SPREAD_PENALTY = 0.5
+_LEVEL, _DEVIATIONS = 0.9, 1.645  # that share of a normal variable's values lie within so many
 
 
 class Rehearsal(NamedTuple):
@@ -79,11 +83,17 @@ def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> C
     else:
         columns, shifts = correction.columns(inputs), np.zeros(PLAIN_COLUMNS)
         for _ in range(_ROUNDS):
-            shifts = _regression(columns, moves, weight / np.hypot(1, _STRICTNESS * (moves - shifts @ columns)), sales)
-    misses = np.abs(moves - shifts @ columns)
-    spreads = _regression(columns, np.minimum(misses, 4), weight, sales)
-    scores = misses / np.maximum(spreads @ columns, LEAST_SPREAD)
-    spreads *= np.quantile(scores, 0.9, weights=weight, method="inverted_cdf") / _DEVIATIONS * (1 + 10 / sales)
+            robust = weight / np.hypot(1, _STRICTNESS * (moves - shifts @ columns))
+            shifts = _regression(columns, moves, robust, _PENALTY / sales)
+    misses = moves - shifts @ columns
+    spreads = _regression(columns, np.minimum(np.abs(misses), 4), weight, _PENALTY / sales + _SPREAD_PENALTY)
+    # A range adds this spread to a complete house's, in squares. Neither is normal, so their sum is calibrated.
+    ranges, tried = Ranges.calibrate(fitted, prices - fitted), np.concatenate([some for _, some in trials])
+    estimates = fitted[tried] - misses * deviations
+    reach = (ranges.score(_LEVEL) or 0.0) * ranges.usual_spread(estimates)
+    needed = np.sqrt(np.maximum(np.square(prices[tried] - estimates) - np.square(reach), 0)) / deviations
+    scores = needed / np.maximum(spreads @ columns, LEAST_SPREAD)
+    spreads *= np.quantile(scores, _LEVEL, weights=weight, method="inverted_cdf") / _DEVIATIONS * (1 + 10 / sales)
     return correction.with_fields(weights=np.array([shifts, spreads]))
 
 
@@ -93,14 +103,11 @@ def _most_useful_first(completer: Completer) -> Integers:
     return np.lexsort((name_ranks(features), -on_grid(usefulness / (usefulness.max() or 1))))
 
 
-def _regression(columns: Floats, target: Floats, weight: Floats, sales: int) -> Floats:
-    """The first column is the constant, which has no penalty.
-
-    The same few `sales` stand behind every pattern, so their luck must not pass for a rule.
-    """
+def _regression(columns: Floats, target: Floats, weight: Floats, penalty: float) -> Floats:
+    """The first column is the constant, which has no penalty."""
     rooted = columns * np.sqrt(weight)
-    penalty = _PENALTY / sales * weight.sum() * np.diag(np.arange(len(columns)) > 0)
-    return np.linalg.solve(rooted @ rooted.T + penalty, columns @ (weight * target))
+    penalties = penalty * weight.sum() * np.diag(np.arange(len(columns)) > 0)
+    return np.linalg.solve(rooted @ rooted.T + penalties, columns @ (weight * target))
 
 
 def _patterns(completer: Completer, ranked: Integers, count: int, random: np.random.Generator) -> list[Mask]:
