@@ -8,6 +8,9 @@ from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
 from .precedents import Comparison
 
+# The standard deviations that a true value may be off for want of the unknown traits, beyond its limit given them all.
+_LIMIT_OF_THE_UNKNOWN = 3.5
+
 
 class Anchor(Frozen):
     """A category, or a number whose few values are like levels. Between those, its tables are broken lines."""
@@ -29,6 +32,16 @@ class Anchor(Frozen):
         beyond, below = np.modf(np.interp(inputs.numbers[self.slot], self.knots, np.arange(len(self.knots))))
         low, high = (table.take(below.astype(np.intp) + step, axis=-1, mode="clip") for step in (0, 1))
         return low + beyond * (high - low)
+
+    def tests(self, checked: Integers, known: Mask) -> Floats:
+        """`Pattern.tests`, where only some of the checked traits are known."""
+        tests, covariance = np.zeros((len(checked), len(checked))), self.covariance[checked][:, checked]
+        some = strain_tests(covariance[known][:, known])
+        # Of each one's variance given the known traits, the share that would be left given them all.
+        left = np.square(some.diagonal() / strain_tests(covariance).diagonal()[known])
+        limits = np.sqrt(left * np.square(self.limits[known]) + (1 - left) * _LIMIT_OF_THE_UNKNOWN**2)
+        tests[np.ix_(known, known)] = some / limits[:, None]
+        return tests
 
 
 class Pattern(NamedTuple):
@@ -61,10 +74,17 @@ class Pattern(NamedTuple):
             # A feature gets the credit for the best trait that needs it alone, or it and the other coordinate.
             removed = np.square(with_estimate / np.sqrt(left.diagonal())) * (needs[rows].sum(axis=1) <= 2)
             usefulness = (needs[rows] * removed[:, None]).max(axis=0)
-        tests, tested = np.zeros((len(checked), len(checked))), ~hidden[checked]
-        rows = checked[tested]
-        tests[np.ix_(tested, tested)] = strain_tests(covariance[rows][:, rows]) / anchor.limits[tested, None]
-        return cls(unknown, hidden, anchor, known, gain, deviation, usefulness, tests, comparison)
+        return cls(
+            unknown,
+            hidden,
+            anchor,
+            known,
+            gain,
+            deviation,
+            usefulness,
+            anchor.tests(checked, ~hidden[checked]),
+            comparison,
+        )
 
 
 def own_traits(needs: Mask, slot: int) -> Mask:

@@ -153,6 +153,11 @@ def test_values_that_contradict_one_another_are_named(county_model, change, fiel
     assert fields <= set(warning["fields"])
 
 
+def test_two_facts_alone_can_contradict_one_another(county_model):
+    warnings = county_model.predict([{"sqft": 1180, "above": 2600}])[0]["warnings"]
+    assert [set(each["fields"]) for each in warnings if each["code"] == "unusual_combination"] == [{"sqft", "above"}]
+
+
 def test_real_houses_seldom_contradict_themselves(county_model, new_sales):
     for rows in (new_sales, only(some(new_sales, slice(2000)), "zip", "sqft", "above")):
         answer = county_model.predict(rows)
