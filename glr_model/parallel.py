@@ -1,6 +1,7 @@
-"""Independent work, through joblib. Results come in order, so no result depends on the number of workers."""
+"""Independent work, on threads or a cluster. Results come in order, so no result depends on the number of workers."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any, TypeVar
@@ -13,19 +14,32 @@ Result = TypeVar("Result")
 PART_ROWS = 65_536
 
 
-def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, on a thread per core: for work on what is in this process's memory."""
-    items = list(items)
-    return map(work, items) if len(items) < 2 else _run(work, items, require="sharedmem")
+def in_order(work: Callable[[Item], Result], items: Iterable[Item], *, is_large: bool = True) -> Iterator[Result]:
+    """`map` over what is in this process's memory: on a thread per core, if the work `is_large` enough to repay it."""
+    if len(items := list(items)) < 2 or not is_large:
+        yield from map(work, items)
+        return
+    from joblib import cpu_count
+
+    # Not joblib's own threads, whose results are looked for only every 10 ms.
+    with one_thread_each(), ThreadPoolExecutor(cpu_count()) as pool:
+        yield from pool.map(work, items)
 
 
 def anywhere_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`in_order`, but on the cluster if there is one: for work that reads its own files."""
-    return _run(work, items, prefer="threads")
+    from joblib import Parallel, delayed
+
+    with one_thread_each():
+        parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1, prefer="threads")
+        yield from parallel(delayed(work)(item) for item in items)
 
 
 def one_thread_each() -> AbstractContextManager[Any]:
-    """Within this, a matrix product runs on its caller's thread alone, and so sums alike on any number of cores."""
+    """Within this, a matrix product runs on its caller's thread alone, and so sums alike on any number of cores.
+
+    Where workers already fill the cores, more threads would only contend.
+    """
     return _thread_pools().limit(limits=1)
 
 
@@ -52,15 +66,6 @@ def cluster(address: str) -> Iterator[None]:
             raise InvalidOption(
                 f"The Dask scheduler at {address!r} has no workers. Start one: `dask worker`."
             ) from None
-
-
-def _run(work: Callable[[Item], Result], items: Iterable[Item], **hints: str) -> Iterator[Result]:
-    from joblib import Parallel, delayed
-
-    # The workers already fill the cores; BLAS threads on top of them would only contend.
-    with one_thread_each():
-        parallel = Parallel(n_jobs=-1, return_as="generator", batch_size=1, **hints)
-        yield from parallel(delayed(work)(item) for item in items)
 
 
 @cache

@@ -125,11 +125,11 @@ class Sales:
 
     def some(self, size: int, among: Mask | None = None) -> Integers:
         """The positions of about `size` sales, for a quick look. Unlike `sample`, this may split a unit."""
-        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
-        if len(rows) <= size:
-            return rows
-        hashes = self.fingerprints[rows]
-        return rows[hashes <= np.partition(hashes, size)[size]]
+        hashes = self.fingerprints if among is None else self.fingerprints[among]
+        chosen = (
+            np.flatnonzero(hashes <= np.partition(hashes, size)[size]) if len(hashes) > size else np.arange(len(hashes))
+        )
+        return chosen if among is None else np.flatnonzero(among)[chosen]
 
     @cached_property
     def fingerprints(self) -> Integers:

@@ -42,11 +42,11 @@ def calibrate(fit: Fit, training: Training) -> Estimator:
 def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
     """Whether each held-out price is in a range that was calibrated without it: on the other half of the units."""
     rows, estimates = fit.held_out_rows, fit.held_out
-    unit = sales.unit[rows]
-    first, is_odd = first_positions(unit), np.cumsum(np.bincount(unit) > 0)[unit] % 2 == 0
+    unit = np.unique(sales.unit[rows], return_inverse=True)[1] if len(rows) < len(sales) else sales.unit[rows]
+    first = first_positions(unit)
     errors, covered = _errors(fit, sales), np.empty(len(rows), dtype=bool)
     for half in (0, 1):
-        others, tested = first[1 - half :: 2], is_odd == half
+        others, tested = first[1 - half :: 2], np.flatnonzero(unit & 1 == half)
         ranges = Ranges.calibrate(estimates[others], errors[others], with_cores=False)
         if (score := ranges.score(level)) is None:
             return None

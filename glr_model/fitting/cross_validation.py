@@ -25,9 +25,9 @@ def cross_validate(refit: Refit, plan: Plan, resamples: int, n_weights: Floats |
 
     `n_weights` counts only weights that no penalty holds back.
     """
-    spread_out = in_order if len(plan.sales) >= _FEWEST_ROWS_FOR_WORKERS else map
+    test, is_large = partial(_test, refit, plan, resamples, n_weights), len(plan.sales) >= _FEWEST_ROWS_FOR_WORKERS
     errors, variance = np.empty((0, 0)), np.zeros(1)
-    for rows, squares, variances in spread_out(partial(_test, refit, plan, resamples, n_weights), plan.folds):
+    for rows, squares, variances in in_order(test, plan.folds, is_large=is_large):
         if not errors.size:
             errors = np.empty((len(squares), len(plan.tested)))
         errors[:, plan.tested.searchsorted(rows)] = squares

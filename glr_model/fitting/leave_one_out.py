@@ -25,16 +25,17 @@ def leave_one_out(solution: Solution, sales: Sales, seed: int) -> tuple[Integers
     # A wide design tests a share small enough for a single refit.
     most = max(len(sales) // (FOLDS + 1), 2000) if design.n_factorised > _WIDE else _MOST_ROWS
     rows = sales.sample(min(most, _MOST_ROWS), seed)
-    by_unit = rows[np.argsort(sales.unit[rows])]
-    sizes, estimates = np.bincount(sales.unit)[sales.unit[by_unit]], np.full(len(sales), np.nan)
+    tested = sales if len(rows) == len(sales) else sales.take(rows)
+    _, unit, counts = np.unique(sales.unit[rows], return_inverse=True, return_counts=True)
+    by_unit = np.argsort(unit)
+    sizes, estimates = counts[unit[by_unit]], np.full(len(rows), np.nan)
     for size in np.flatnonzero(np.bincount(sizes)[: _LARGEST_UNIT + 1]).tolist():
         units = by_unit[sizes == size].reshape(-1, size)
         for block in np.array_split(units, -(-units.size // design.block_rows)):
-            estimates[block.T] = _by_leverage(solution, sales.take(block.T.ravel()), size)
-    if len(awkward := rows[np.isnan(estimates[rows])]):
-        estimates[awkward] = _refitted(solution, sales, awkward, len(rows) / len(sales), seed)
-    rows = rows[np.isfinite(estimates[rows])]
-    return rows, estimates[rows]
+            estimates[block.T] = _by_leverage(solution, tested.take(block.T.ravel()), size)
+    if (awkward := np.isnan(estimates)).any():
+        estimates[awkward] = _refitted(solution, sales, rows[awkward], len(rows) / len(sales), seed)
+    return rows[np.isfinite(estimates)], estimates[np.isfinite(estimates)]
 
 
 def _by_leverage(solution: Solution, sales: Sales, size: int) -> Floats:

@@ -89,8 +89,8 @@ class Completer:
             for rows in [np.arange(count)[some]]
             for block in np.split(rows, range(_ROWS_AT_ONCE, len(rows), _ROWS_AT_ONCE))
         ]
-        parts = (in_order if count > _ROWS_AT_ONCE else map)(
-            lambda each: self._alike(inputs.take(each[1]), each[0]), blocks
+        parts = in_order(
+            lambda each: self._alike(inputs.take(each[1]), each[0]), blocks, is_large=count > _ROWS_AT_ONCE
         )
         fitted, variance, strains = np.empty(count), np.zeros(count), np.empty((len(self.completion.checked), count))
         for (_, rows), part in zip(blocks, parts, strict=True):

@@ -38,7 +38,7 @@ def gram(columns: Callable[[slice], Sequence[Floats]], target: Floats, weight: F
         return block @ block.T
 
     starts = range(0, len(target), _ROWS_AT_ONCE)
-    return sum((in_order if len(starts) > _BLOCKS_A_TASK else map)(products, starts), np.zeros(()))
+    return sum(in_order(products, starts, is_large=len(starts) > _BLOCKS_A_TASK), np.zeros(()))
 
 
 @dataclass(frozen=True)

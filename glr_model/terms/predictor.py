@@ -10,11 +10,12 @@ from pydantic import model_validator
 from ..data.sales import Inputs
 from ..frozen import Array, Floats, Frozen
 from ..parallel import in_order
-from . import AnyTerm
+from . import AnyTerm, Categories
 from .base import Effect
 from .traits import OnTraits
 
 BLOCK_ROWS = 2048
+_FEW_COLUMNS = 32
 
 
 class Predictor(Frozen):
@@ -37,11 +38,11 @@ class Predictor(Frozen):
     def __call__(self, inputs: Inputs) -> Floats:
         """Shape (n,), on the scale that was fitted: the logarithm's, for a log target."""
         count = len(inputs)
-        if count > BLOCK_ROWS:
-            blocks = [slice(start, start + BLOCK_ROWS) for start in range(0, count, BLOCK_ROWS)]
+        if count > BLOCK_ROWS and count > (size := self._block_rows):
+            blocks = [slice(start, start + size) for start in range(0, count, size)]
             # A named map prices a block in less time than it takes to hand it to a thread.
-            spread_out = in_order if any(isinstance(term, OnTraits) for term in self.terms) else map
-            return np.concatenate([*spread_out(lambda rows: self(inputs.take(rows)), blocks)])
+            is_slow = any(isinstance(term, OnTraits) for term in self.terms)
+            return np.concatenate([*in_order(lambda rows: self(inputs.take(rows)), blocks, is_large=is_slow)])
         total = np.empty(count)
         total.fill(self.intercept)
         for effect in self.effects:
@@ -51,6 +52,12 @@ class Predictor(Frozen):
     def __getstate__(self) -> dict[str, object]:
         # The cached effects are closures, which do not pickle.
         return super().__getstate__() | {"__dict__": {name: getattr(self, name) for name in type(self).model_fields}}
+
+    @cached_property
+    def _block_rows(self) -> int:
+        """More where the columns are few, and still stay in the cache. A category's are never spelled out."""
+        columns = sum(term.width for term in self.terms if not isinstance(term, Categories))
+        return BLOCK_ROWS * (4 if columns <= _FEW_COLUMNS else 1)
 
     @cached_property
     def effects(self) -> list[Effect]:

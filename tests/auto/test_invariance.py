@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from joblib import parallel_config
 
 import glr_model
 from tests.support import made_up_sales
@@ -32,9 +31,9 @@ def test_the_currency_changes_nothing(sales, model):
     np.testing.assert_allclose(1000 * thousands.predict(sales).value, model.predict(sales).value, rtol=1e-9)
 
 
-def test_the_order_of_columns_and_the_number_of_threads_change_nothing(sales, model):
-    with parallel_config(backend="sequential"):
-        reordered = glr_model.fit(dict(reversed(sales.items())), target="price")
+def test_the_order_of_columns_and_the_number_of_threads_change_nothing(sales, model, monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    reordered = glr_model.fit(dict(reversed(sales.items())), target="price")
     assert_same(reordered.predict(sales), model.predict(sales))
 
 

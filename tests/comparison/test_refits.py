@@ -1,6 +1,5 @@
 """Shared work must give what separate refits give."""
 
-import joblib
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
@@ -110,9 +109,10 @@ def test_a_time_split_tests_on_the_newest_fifth():
     assert len(plan.rows(fold.train)) + len(plan.tested) == 300
 
 
-def test_the_result_is_the_same_on_any_number_of_workers():
+def test_the_result_is_the_same_on_any_number_of_workers(monkeypatch):
     table, options = made_up_sales(2500), {"target": "price", "candidates": [*DEGREES, "spline"]}
-    with joblib.parallel_config(backend="sequential"):
+    with monkeypatch.context() as patch:
+        patch.setenv("LOKY_MAX_CPU_COUNT", "1")
         alone = glr_model.compare(table, **options)
     assert glr_model.compare(table, **options) == alone
 

@@ -69,7 +69,7 @@ def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> C
         deviations = np.full(len(some), max(draft.pattern.deviation, 1e-9 * correction.deviation))
         return singles(correction.inputs(draft)), (fitted[some] - draft.fitted) / deviations, deviations
 
-    inputs, moves, deviations = map(np.hstack, zip(*(in_order if is_large else map)(hide, trials), strict=True))
+    inputs, moves, deviations = map(np.hstack, zip(*in_order(hide, trials, is_large=is_large), strict=True))
     # Where little is unknown, it is lost in the noise.
     weight = np.square(deviations) / (np.square(deviations) + np.mean(np.square(prices - fitted)))
     weight /= weight.mean()
