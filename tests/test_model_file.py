@@ -116,6 +116,9 @@ def test_a_stored_array_that_is_one_short_is_refused(name):
     [
         ("precedents", "marks", lambda marks: marks.astype(int) + 9999),
         ("precedents", "trust", np.negative),
+        ("precedents", "relevances", lambda relevances: relevances[:, :-1]),
+        ("precedents", "shrinkages", np.zeros_like),
+        ("hints", "lengths", lambda lengths: lengths + 1),
         ("hints", "origins", lambda origins: origins + 9999),
         ("hints", "number_rows", lambda rows: rows[:-1]),
     ],

@@ -22,7 +22,7 @@ from ..terms.traits import OnTraits
 from .correction import Correction, Draft
 from .hints import Hints
 from .patterns import Anchor, Pattern, alike_columns
-from .precedents import Comparer, Houses, Precedents
+from .precedents import Comparer, Comparison, Houses, Precedents
 
 _PATTERNS_REMEMBERED = 96
 _ROWS_AT_ONCE = 1024
@@ -44,6 +44,7 @@ class Completed(NamedTuple):
     fitted: Floats
     variance: Floats | None  # that the unknown features add
     strains: Floats  # (checked, n): beyond ±1, a trait contradicts the others
+    most_useful: dict[bytes, tuple[int, ...]]  # by pattern. A varied batch has more than are remembered
 
 
 @dataclass
@@ -57,14 +58,9 @@ class Completer:
         if not isinstance(term, OnTraits) or len(self.completion.shares) != term.traits.size:
             raise ValueError("the completion does not suit the terms")
         self._term, self._interactions = term, term.total(self.predictor.weights[-1][: term.bases])
-        hints, marks = self.completion.hints, self.completion.precedents.marks
-        if (
-            len(marks) != len(hints.slots)
-            or max(marks.max(initial=0), hints.origins.max(initial=0)) >= hints.heights.shape[1]
-            or len(hints.number_rows) != np.count_nonzero(hints.slots < len(schema.numeric))
-            or (self.completion.precedents.trust < 0).any()
-        ):
-            raise ValueError("the hints do not suit the precedents")
+        hints, precedents = self.completion.hints, self.completion.precedents
+        hints.check(schema)
+        precedents.check(hints)
         of_hints = np.eye(len(schema.features), dtype=bool)[np.resize(hints.slots, hints.size)]
         self.needs = np.vstack([term.traits.needs(schema), of_hints])
         self._comparer = Comparer(self.completion.precedents, hints)
@@ -93,10 +89,12 @@ class Completer:
             lambda each: self._alike(inputs.take(each[1]), each[0]), blocks, is_large=count > _ROWS_AT_ONCE
         )
         fitted, variance, strains = np.empty(count), np.zeros(count), np.empty((len(self.completion.checked), count))
+        most_useful: dict[bytes, tuple[int, ...]] = {}
         for (_, rows), part in zip(blocks, parts, strict=True):
+            most_useful |= part.most_useful
             fitted[rows], strains[:, rows] = part.fitted, part.strains
             variance[rows] = 0 if part.variance is None else part.variance
-        return Completed(fitted, variance if variance.any() else None, strains)
+        return Completed(fitted, variance if variance.any() else None, strains, most_useful)
 
     def draft(
         self, pattern: Pattern, inputs: Inputs, values: Floats, means: Floats, marks: Floats, own: Own | None = None
@@ -111,8 +109,10 @@ class Completer:
         traits[hidden] = means[: len(traits)][hidden] + pattern.gain @ (values - means).take(pattern.known, axis=0)
         points = self._term.points(traits)
         fitted = self._estimate(traits, points)
-        houses = Houses(marks, values[len(traits) :], fitted - layout.trend(traits), pattern.deviation or 1.0)
-        return Draft(fitted, points, self._comparer(pattern.comparison, houses, nearby, own), pattern)
+        hints = values[len(traits) :].reshape(len(self.completion.hints.heights), *marks.shape)
+        houses = Houses(marks, hints, fitted - layout.trend(traits), pattern.deviation or 1.0)
+        compared = self._comparer.compare(pattern.comparison, houses, nearby, own)
+        return Draft(fitted, points, compared, self._comparer.evidence(pattern.comparison, compared), pattern)
 
     def _alike(self, inputs: Inputs, key: bytes) -> Completed:
         """For houses of which the same features are unknown."""
@@ -122,12 +122,13 @@ class Completer:
         centres, factors = anchor.look_up(anchor.checks, inputs)
         strains = pattern.tests @ ((values.take(completion.checked, axis=0) - centres) * factors)
         if not pattern.deviation:
-            return Completed(self._whole_estimate(inputs, values), None, strains)
+            return Completed(self._whole_estimate(inputs, values), None, strains, {key: pattern.most_useful})
         marks = completion.hints.marks(inputs, values)
-        values = np.concatenate([values, completion.hints(marks)])
+        values = np.concatenate([values, *completion.hints(marks)])
         draft = self.draft(pattern, inputs, values, anchor.look_up(anchor.means, inputs), marks)
         shift, spread = completion.correction(draft) if completion.correction else (0.0, np.ones(len(inputs)))
-        return Completed(draft.fitted + pattern.deviation * shift, np.square(pattern.deviation * spread), strains)
+        fitted, variance = draft.fitted + pattern.deviation * shift, np.square(pattern.deviation * spread)
+        return Completed(fitted, variance, strains, {key: pattern.most_useful})
 
     def _whole_estimate(self, inputs: Inputs, traits: Floats) -> Floats:
         """What the predictor gives, without working the traits out again."""
@@ -143,10 +144,18 @@ class Completer:
     def _pattern(self, key: bytes) -> Pattern:
         completion, unknown = self.completion, np.frombuffer(key, dtype=bool)
         anchor = next(each for each in completion.anchors if each.slot is None or not unknown[each.slot])
-        known, slopes = ~unknown[completion.hints.slots], completion.slopes.copy()
-        slopes[self._term.traits.layout.time] = 0
-        # The estimate, less the trend, is regressed on the known features' first hints.
-        covariance = completion.anchors[-1].covariance[rows := len(slopes) + np.flatnonzero(known)]
-        of_hints = np.linalg.solve(covariance[:, rows], covariance[:, : len(slopes)] @ slopes)
-        comparison = self._comparer.comparison(known, of_hints)
-        return Pattern.of(unknown, self.needs, anchor, completion.slopes, completion.checked, comparison)
+        return Pattern.of(unknown, self.needs, anchor, completion.slopes, completion.checked, self._comparison(unknown))
+
+    def _comparison(self, unknown: Mask) -> Comparison:
+        """A precedent's price is adjusted by a regression of the estimate, less the trend, on the known hints."""
+        completion, traits = self.completion, self._term.traits
+        slopes, is_known = completion.slopes.copy(), ~(self.needs @ unknown)
+        slopes[traits.layout.time] = 0
+        is_on_map = bool(traits.neighbours and traits.neighbours.addressing.coordinates and is_known[len(slopes) - 1])
+        # Neighbours share a place, so the hints must not take the credit for it.
+        is_held = np.arange(len(is_known)) >= len(slopes)
+        is_held[traits.layout.location] = is_held[traits.layout.neighbours] = is_on_map
+        covariance, by_value = completion.anchors[-1].covariance[rows := is_known & is_held], np.zeros(len(is_known))
+        by_value[rows] = np.linalg.solve(covariance[:, rows], covariance[:, : len(slopes)] @ slopes)
+        by_hint = by_value[len(slopes) :].reshape(len(completion.hints.heights), -1)
+        return self._comparer.comparison(~unknown[completion.hints.slots], by_hint, is_on_map)

@@ -10,7 +10,7 @@ import numpy as np
 from ..frozen import Array, Axes, Floats, Frozen
 from ..terms.network import Layers
 from .patterns import Pattern
-from .precedents import HEADS
+from .precedents import HEADS, Compared
 
 LEAST_SPREAD = 0.2
 # Where the columns in the standardised draft bend.
@@ -21,7 +21,8 @@ PLAIN_COLUMNS = 2 + HEADS + len(_BENDS)
 class Draft(NamedTuple):
     fitted: Floats
     points: Floats  # the interactions' inputs
-    evidence: Floats  # of the precedents, ending in each head's shift
+    precedents: Compared
+    evidence: Floats  # of those, ending in each head's shift
     pattern: Pattern
 
 

@@ -52,6 +52,7 @@ class Pattern(NamedTuple):
     gain: Floats  # (hidden, known): the hidden traits' offsets from their means, given the known ones'
     deviation: float  # by which the estimate would move, were the unknown features learned
     usefulness: Floats  # (features,) the variance that learning each would remove
+    most_useful: tuple[int, ...]  # the features, in that order
     tests: Floats  # (checked, checked): how far each known trait is from what the others suggest, over its limit
     comparison: Comparison
 
@@ -82,6 +83,7 @@ class Pattern(NamedTuple):
             gain,
             deviation,
             usefulness,
+            tuple(np.argsort(-usefulness, kind="stable").tolist()),
             anchor.tests(checked, ~hidden[checked]),
             comparison,
         )

@@ -17,15 +17,13 @@ from ..terms.neighbours import Nearby, Own, Reals, likeness, restraint
 from .hints import MARKS_A_UNIT, Hints
 
 MOST_LISTED = 40_000
-_MOST_LISTS, _SALES_SEEN = 2, 96
+_MOST_LISTS, SALES_SEEN = 2, 96
 _LISTS_REMEMBERED = 32
-# A small change in a number must not run through many sales, or the estimate would jitter. So a list holds only so
-# many of each level, and those with the same number are spread over a few marks.
+# A small change in a number must not run through many sales, or the estimate would jitter. So a list by a number
+# holds only so many of each level, and those with the same number are spread over a few marks.
 _MOST_OF_A_LEVEL, _BLUR = 400, 8
-# Each head is a shrunken mean under a stricter likeness than the last. The first has none.
-_SHARPNESS = np.array([[0], [8], [64], [512]], np.float32)
-_SHRINKAGES = np.array([2, 0.3, 0.3, 0.3], np.float32)
-HEADS = len(_SHARPNESS)
+# Each is a shrunken mean, under a stricter likeness than the last.
+HEADS = 4
 # In standard deviations: numbers this far apart are as unlike as two levels; and no price counts as farther off.
 _AS_UNLIKE, _FARTHEST = 4, 5.0
 
@@ -36,9 +34,21 @@ class Precedents(Frozen):
     prices: Annotated[Array, Axes("sales")]  # on the fitted scale, less the trend
     trust: Annotated[Array, Axes("sales")]
     marks: Annotated[Array, Axes("features sales")]  # those of the `Hints`, to the nearest
-    relevances: Annotated[Array, Axes("features")]
+    importances: Annotated[Array, Axes("features")]  # a gap counts by its feature's share of the known ones'
+    relevances: Annotated[Array, Axes(f"{HEADS} columns")]  # and by these: each feature's, and that of distance
+    shrinkages: Annotated[Array, Axes(f"{HEADS}")]
     order: Annotated[Array, Axes("features", indexing="features")]  # those that best single out a few sales first
     has_levels: Annotated[Array, Axes("features")]
+
+    def check(self, hints: Hints) -> None:
+        """Raises unless they are in the terms of these hints."""
+        if (
+            not len(hints.slots) == len(self.marks) == self.relevances.shape[1] - 1
+            or (self.marks >= hints.heights.shape[1]).any()
+            or any((each < 0).any() for each in (self.trust, self.importances, self.relevances))
+            or (self.shrinkages <= 0).any()
+        ):
+            raise ValueError("the precedents do not suit the hints")
 
 
 class Comparison(NamedTuple):
@@ -47,16 +57,25 @@ class Comparison(NamedTuple):
     features: Integers  # the known ones
     starts: Integers  # (known, 1) of their rows in the flattened marks
     units: Reals  # (known, 1) how unlike two values are that lie one mark apart
-    relevances: Reals  # (heads, known)
-    slopes: Floats  # (known,) of the price in their first hints
+    columns: Integers  # of the gaps, among `Precedents.relevances`
+    shares: Reals  # (columns,)
+    relevances: Reals  # (heads, columns), with the shares in them
+    slopes: Floats  # (known, 1, hints) of the price
+    worths: Floats  # (marks,) the hints' heights, by those slopes
     lists: list[tuple[int, int | None]]  # the features by which each is sorted
 
 
 class Houses(NamedTuple):
     marks: Floats  # (features, n)
-    hints: Floats  # the first hints come first
+    hints: Floats  # (hints, features, n)
     drafts: Floats  # (n,) their estimates so far, less the trend
     deviation: float  # of what is unknown of them
+
+
+class Compared(NamedTuple):
+    gaps: Reals  # (n, sales, columns)
+    weights: Reals  # (n, 1, sales)
+    moves: Reals  # (n, sales): from the draft to each one's price, adjusted to the house, in deviations
 
 
 class _List(NamedTuple):
@@ -75,42 +94,51 @@ class Comparer:
         self._list = lru_cache(_LISTS_REMEMBERED)(self._sorted)
         self._is_number = np.arange(len(self.hints.slots)) < len(self.hints.number_rows)
 
-    def comparison(self, known: Mask, slopes: Floats) -> Comparison:
+    def comparison(self, known: Mask, slopes: Floats, is_on_map: bool) -> Comparison:
+        """`slopes` are (hints, features)."""
         precedents, features = self.precedents, np.flatnonzero(known)
-        relevances, order = precedents.relevances[features], precedents.order[known[precedents.order]].tolist()
+        importances, order = precedents.importances[features], precedents.order[known[precedents.order]].tolist()
         firsts = [feature for feature in order if precedents.has_levels[feature]][:_MOST_LISTS]
+        columns = np.flatnonzero(np.append(known, is_on_map))
+        shares = np.append(importances / (importances.sum() + 0.3), [1.0] * is_on_map).astype(np.float32)
         return Comparison(
             features,
             features[:, None] * len(precedents.prices),
             np.where(self._is_number[features, None], 1 / (_AS_UNLIKE * MARKS_A_UNIT), 1).astype(np.float32),
-            (_SHARPNESS * relevances / (relevances.sum() + 0.3)).astype(np.float32),
-            slopes,
+            columns,
+            shares,
+            precedents.relevances[:, columns] * shares,
+            slopes.T[features, None],
+            self.hints.combined(slopes),
             # A number may lie between two levels, where a second feature would have no place in the list.
             [(first, None if self._is_number[first] else _next_best(order, first)) for first in firsts],
         )
 
-    def __call__(self, how: Comparison, houses: Houses, nearby: Nearby | None, own: Own | None) -> Floats:
-        """Each head's support, and then each one's shift from the draft in deviations: shape (2 · HEADS, n)."""
-        precedents, relevances = self.precedents, how.relevances
+    def compare(self, how: Comparison, houses: Houses, nearby: Nearby | None, own: Own | None) -> Compared:
+        precedents = self.precedents
         members, weights = (nearby.members, nearby.weights[:, 0]) if nearby else self._listed(how, houses.marks, own)
         theirs = precedents.marks.take(members[:, None] + how.starts)
-        marks, hints = (each.take(how.features, axis=0).T[..., None] for each in (houses.marks, houses.hints))
+        marks = houses.marks.take(how.features, axis=0).T[..., None]
         gaps = np.minimum(np.square((theirs - marks).astype(np.float32) * how.units), 1)
+        worths = (how.slopes @ houses.hints.swapaxes(0, 1).take(how.features, axis=0)).transpose(2, 0, 1)
         # In training a house's hints leave its own price out, and so differ even from those of its own level.
-        adjustments = how.slopes @ ((hints - self.hints.heights[0].take(theirs)) * (gaps > 0))
+        adjustments = np.add.reduce((worths - how.worths.take(theirs)) * (gaps > 0), axis=1)
         if nearby:
-            distances = nearby.gaps[:, None, :, 1] / (nearby.reach[:, None, None] + 1e-9)
-            gaps, relevances = np.concatenate([gaps, distances], axis=1), np.concatenate([relevances, _SHARPNESS], 1)
-        says = likeness(relevances, gaps.swapaxes(1, 2), weights[:, None])[0]
-        says *= restraint(says)
+            gaps = np.concatenate([gaps, nearby.gaps[:, None, :, 1] / (nearby.reach[:, None, None] + 1e-9)], axis=1)
         moves = (precedents.prices.take(members) + adjustments - houses.drafts[:, None]) / houses.deviation
-        moves = np.minimum(np.maximum(moves, -_FARTHEST), _FARTHEST).astype(says.dtype)
-        support = np.add.reduce(says, axis=2) + _SHRINKAGES
-        return np.concatenate([np.log(support) / 2, 2 * np.matvec(says, moves) / support], axis=1).T
+        moves = np.minimum(np.maximum(moves, -_FARTHEST), _FARTHEST).astype(gaps.dtype)
+        return Compared(gaps.swapaxes(1, 2), weights[:, None], moves)
+
+    def evidence(self, how: Comparison, compared: Compared) -> Floats:
+        """Each head's support, and then each one's shift from the draft in deviations: shape (2 · HEADS, n)."""
+        says = likeness(how.relevances, compared.gaps, compared.weights)[0]
+        says *= restraint(says)
+        support = np.add.reduce(says, axis=2) + self.precedents.shrinkages
+        return np.concatenate([np.log(support) / 2, 2 * np.matvec(says, compared.moves) / support], axis=1).T
 
     def _listed(self, how: Comparison, marks: Floats, own: Own | None) -> tuple[Integers, Reals]:
         """The sales around each house in each list, and their weights: both (n, sales)."""
-        half = _SALES_SEEN // 2 // max(len(how.lists), 1)
+        half = SALES_SEEN // 2 // max(len(how.lists), 1)
         steps, members = np.arange(1 - half, half + 1), np.empty((marks.shape[1], len(how.lists), 2 * half), np.intp)
         outward = np.empty(members.shape, np.float32)
         for index, features in enumerate(how.lists):
@@ -131,8 +159,9 @@ class Comparer:
     def _sorted(self, first: int, second: int | None) -> _List:
         marks, coefficients = self.precedents.marks[:, :MOST_LISTED], np.eye(1, len(self._is_number), first)[0]
         sales = np.argsort(marks[first], kind="stable")
-        levels = marks[first, sales]
-        sales = sales[np.arange(len(sales)) - levels.searchsorted(levels) < _MOST_OF_A_LEVEL]
+        if self._is_number[first if second is None else second]:
+            levels = marks[first, sales]
+            sales = sales[np.arange(len(sales)) - levels.searchsorted(levels) < _MOST_OF_A_LEVEL]
         keys = marks[first, sales].astype(float)
         if second is not None:
             # It moves a key by less than a mark of the first.

@@ -113,7 +113,7 @@ class Pricer:
         if completed.variance is not None:
             doubts.variance += completed.variance
         if parsed.left_out is not None:
-            doubts.flags += self._unknowns.left_out(parsed.left_out, valued.unknown)
+            doubts.flags += self._unknowns.left_out(parsed.left_out, valued.unknown, completed.most_useful)
         if is_strained:
             for notice, rows in self._unknowns.contradictions(
                 completed.strains, valued.unknown, self._cautions.ordinary(parsed.inputs)

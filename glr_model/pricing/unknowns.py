@@ -22,10 +22,13 @@ class Unknowns:
         self._schema, self._completer, self._features = schema, completer, schema.numeric + schema.categorical
         self._notice = lru_cache(256)(self._left_out_notice)
 
-    def left_out(self, left_out: Mask, unknown: Mask) -> list[Flag]:
-        rows = np.arange(left_out.shape[1])
-        found = ((self._notice(key), rows[some]) for key, some in alike_columns(np.concatenate([left_out, unknown])))
-        return [(notice.copy(), some) for notice, some in found if notice]
+    def left_out(self, left_out: Mask, unknown: Mask, most_useful: dict[bytes, tuple[int, ...]]) -> list[Flag]:
+        rows, count = np.arange(left_out.shape[1]), len(left_out)
+        return [
+            (notice.copy(), rows[some])
+            for key, some in alike_columns(np.concatenate([left_out, unknown]))
+            if (notice := self._notice(key[:count], most_useful[key[count:]]))
+        ]
 
     def contradictions(self, strains: Floats, unknown: Mask, ordinary: Mask) -> list[Flag]:
         """Among the rows whose values are each `ordinary`."""
@@ -53,9 +56,7 @@ class Unknowns:
             slots.add(anchor.slot)
         return tuple(self._features[slot].name for slot in sorted(slots))
 
-    def _left_out_notice(self, key: bytes) -> Notice | None:
-        left_out, unknown = np.frombuffer(key, dtype=bool).reshape(2, -1)
-        order = np.argsort(-self._completer.pattern(unknown.tobytes()).usefulness, kind="stable")
+    def _left_out_notice(self, left_out: bytes, order: tuple[int, ...]) -> Notice | None:
         fields = [
             self._features[slot].name for slot in order if left_out[slot] and not self._features[slot].is_identifier
         ]

@@ -1,9 +1,13 @@
 """One model answers any subset of its features."""
 
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 import glr_model
+from glr_model.pricing import completion
+from glr_model.pricing.patterns import Pattern
 from tests.auto.towns import county, log_error, numbered_areas, only, some
 from tests.support import codes
 
@@ -64,6 +68,35 @@ def test_codes_that_together_name_a_building_stand_in_for_what_is_unknown_of_it(
     model, new = glr_model.fit(some(sales, slice(5000)), target="price"), some(sales, slice(5000, None))
     # Neither code says anything alone, so a sum of their effects would miss by the whole spread of 0.3.
     assert log_error(model.predict(only(new, "street", "block")).value, new["price"]) < 0.15
+
+
+@pytest.fixture(scope="module")
+def estates():
+    """Each town numbers its blocks from 100. A run of them was built in one year, with flats of one size."""
+    random = np.random.default_rng(0)
+    town, block, storey = (random.integers(count, size=9000) for count in (6, 600, 12))
+    year, sqft = random.integers(1970, 2010, (6, 100)), random.lognormal(7, 0.3, (6, 100))
+    sales = {"town": np.char.add("Town ", town.astype(str)), "block": np.char.add((100 + block).astype(str), "A")}
+    sales |= {"storey": np.char.add("Storey ", storey.astype(str)), "year": year[town, block // 6]}
+    sales["sqft"] = sqft[town, block // 6] * random.lognormal(0, 0.03, 9000)
+    sales["price"] = 300 * sales["sqft"] * np.exp(0.1 * town + 0.02 * storey) * random.lognormal(0, 0.04, 9000)
+    return glr_model.fit(some(sales, slice(8000)), target="price"), some(sales, slice(8000, None))
+
+
+@pytest.mark.parametrize("known", [("town", "block"), ("block", "year", "storey")])
+def test_facts_that_single_out_an_estate_are_learned_to_do_so(estates, known):
+    model, new = estates
+    # The sizes alone spread by 0.3.
+    assert log_error(model.predict(only(new, *known)).value, new["price"]) < 0.16
+
+
+def test_a_batch_works_out_each_pattern_of_unknowns_once(county_model, monkeypatch):
+    monkeypatch.setattr(completion, "_PATTERNS_REMEMBERED", 2)
+    model, built, build = glr_model.Model.from_bytes(county_model.to_bytes()), [], Pattern.of
+    monkeypatch.setattr(Pattern, "of", lambda unknown, *rest: built.append(unknown) or build(unknown, *rest))
+    rows = [only(HOUSE, "sqft", *others) for others in combinations(["zip", "grade", "garage", "side"], 2)]
+    assert all(codes(row["warnings"]) == ["unknown_features"] for row in model.predict(rows))
+    assert len(built) == len(rows)
 
 
 def test_a_feature_that_adds_nothing_itself_still_tells_of_the_unknown_ones():

@@ -1,5 +1,7 @@
 """Learning to work out the features that a request leaves unknown."""
 
+from functools import partial
+
 import numpy as np
 
 from ...frozen import Floats
@@ -7,9 +9,11 @@ from ...parallel import in_order
 from ...pricing.completion import Completer, Completion
 from ...pricing.patterns import Anchor
 from .anchors import Grouped, candidates, learn_anchor, level_means, most_telling
-from .correction import Rehearsal, learn_correction
+from .correction import learn_correction
 from .first_stage import Stages
-from .hints import keep_precedents, learn_hints
+from .hints import learn_hints
+from .precedents import keep_precedents, with_learned_likeness
+from .rehearsal import Rehearsal
 from .settings import Settings
 
 _MOST_SALES = 40_000
@@ -57,6 +61,9 @@ def learn_completion(settings: Settings, stages: Stages) -> Completion:
         checked=checked,
         correction=None,
     )
-    completer = Completer(schema, stages.predictor, completion)
     rehearsal = Rehearsal(stages, rows, values, {anchor.slot: left for anchor, left in anchors})
-    return completion.with_fields(correction=learn_correction(completer, rehearsal, settings.seed))
+    completer = partial(Completer, schema, stages.predictor)
+    completion = completion.with_fields(
+        precedents=with_learned_likeness(completer(completion), rehearsal, settings.seed)
+    )
+    return completion.with_fields(correction=learn_correction(completer(completion), rehearsal, settings.seed))

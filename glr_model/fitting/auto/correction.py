@@ -1,20 +1,16 @@
 """Learning what the linear working out of unknown features misses, by hiding features of the training sales."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from ...data.features import name_ranks
-from ...data.sales import MISSING
 from ...frozen import Floats, Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
-from ...pricing.correction import LEAST_SPREAD, PLAIN_COLUMNS, Correction, Draft
+from ...pricing.correction import LEAST_SPREAD, PLAIN_COLUMNS, Correction
 from ...pricing.ranges import Ranges
-from ...solve.descent import on_grid, singles
+from ...solve.descent import singles
 from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
-from .first_stage import Stages
+from .rehearsal import Rehearsal, most_useful_first, random_patterns
 
 _SALES_A_PATTERN, _FEWEST_PATTERNS, _MOST_PATTERNS = 256, 16, 160
 # The effort grows with the sales, up to so many.
@@ -30,37 +26,17 @@ _SPREAD_PENALTY = 0.5
 _LEVEL, _DEVIATIONS = 0.9, 1.645  # that share of a normal variable's values lie within so many
 
 
-class Rehearsal(NamedTuple):
-    """Some training sales, each as it would look had it not been among them."""
-
-    stages: Stages
-    rows: Integers
-    values: Floats  # (traits and hints, rows)
-    lefts: dict[int | None, Floats]  # by anchor: the values, less the mean of their level's other sales
-
-    def draft(self, completer: Completer, unknown: Mask, some: Integers) -> Draft:
-        first, pattern, sales = self.stages.first, completer.pattern(unknown.tobytes()), self.rows[some]
-        inputs, values, numbers = first.sales.inputs.take(sales), self.values[:, some], len(completer.schema.numeric)
-        inputs.numbers[unknown[:numbers]], inputs.codes[unknown[numbers:]] = np.nan, MISSING
-        means, traits = values - self.lefts[pattern.anchor.slot][:, some], first.traits.of_house(inputs)
-        # An unknown level takes its local trend with it.
-        values[first.traits.layout.time] = traits[first.traits.layout.time]
-        marks = completer.completion.hints.marks(inputs, traits)
-        return completer.draft(pattern, inputs, values, means, marks, first.own.take(sales))
-
-
 def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> Correction | None:
-    stages, sales = rehearsal.stages, len(rehearsal.rows)
-    fitted, prices = stages.estimates[rehearsal.rows], stages.first.sales.target[rehearsal.rows]
+    fitted, prices, sales = rehearsal.estimates, rehearsal.prices, len(rehearsal.rows)
     if not np.ptp(fitted):
         return None
     random, ranked, is_large = (
         np.random.default_rng(seed),
-        _most_useful_first(completer),
+        most_useful_first(completer),
         sales >= _FEWEST_FOR_A_NETWORK,
     )
     count = int(np.clip(_MOST_PATTERNS * sales / _SALES_FOR_FULL_EFFORT, _FEWEST_PATTERNS, _MOST_PATTERNS))
-    patterns = _patterns(completer, ranked, count, random)
+    patterns = random_patterns(completer, ranked, count, random)
     trials = [(unknown, random.integers(sales, size=_SALES_A_PATTERN)) for unknown in patterns]
     correction = Correction(middle=fitted.mean(), deviation=fitted.std(), flagged=ranked[:_MOST_FLAGGED])
 
@@ -70,8 +46,7 @@ def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> C
         return singles(correction.inputs(draft)), (fitted[some] - draft.fitted) / deviations, deviations
 
     inputs, moves, deviations = map(np.hstack, zip(*in_order(hide, trials, is_large=is_large), strict=True))
-    # Where little is unknown, it is lost in the noise.
-    weight = np.square(deviations) / (np.square(deviations) + np.mean(np.square(prices - fitted)))
+    weight = rehearsal.heed(deviations)
     weight /= weight.mean()
     if is_large:
         ramped = np.array(with_ramps(inputs, _RAMPED).T, np.float32, order="C")
@@ -97,27 +72,8 @@ def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> C
     return correction.with_fields(weights=np.array([shifts, spreads]))
 
 
-def _most_useful_first(completer: Completer) -> Integers:
-    features = completer.schema.numeric + completer.schema.categorical
-    usefulness = completer.pattern(np.ones(len(features), dtype=bool).tobytes()).usefulness
-    return np.lexsort((name_ranks(features), -on_grid(usefulness / (usefulness.max() or 1))))
-
-
 def _regression(columns: Floats, target: Floats, weight: Floats, penalty: float) -> Floats:
     """The first column is the constant, which has no penalty."""
     rooted = columns * np.sqrt(weight)
     penalties = penalty * weight.sum() * np.diag(np.arange(len(columns)) > 0)
     return np.linalg.solve(rooted @ rooted.T + penalties, columns @ (weight * target))
-
-
-def _patterns(completer: Completer, ranked: Integers, count: int, random: np.random.Generator) -> list[Mask]:
-    """From nearly everything unknown to little; in every other one, the most useful features are likelier known."""
-    schema, ranks = completer.schema, np.argsort(ranked)
-    known = np.geomspace(min(2 / len(ranks), 0.3), 0.9, count)[:, None] * np.ones(len(ranks))
-    known[::2] **= np.minimum((ranks + 1) / 8, 1.3)
-    patterns = random.random(known.shape)[:, ranks] > known
-    if schema.location_slots:
-        patterns[:, schema.location_slots[0]] = patterns[:, schema.location_slots[1]]
-    if schema.sale_date_slot is not None:
-        patterns[:, schema.sale_date_slot] = False
-    return [*np.ascontiguousarray(patterns)]

@@ -1,15 +1,14 @@
-"""Learning what each feature says alone, and keeping the sales as precedents in those terms."""
+"""Learning what each feature says alone."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ...data.features import Schema, name_ranks
-from ...data.values.levels import groupings
+from ...data.values.levels import alphabetical_ranks, groupings
 from ...frozen import Floats, Integers
 from ...pricing.hints import MARKS_A_UNIT, Hints
-from ...pricing.precedents import MOST_LISTED, Precedents
-from ...solve.descent import on_grid, singles
+from ...solve.descent import on_grid
 from ...terms.scales import Scale
 from .anchors import Grouped, level_means
 from .first_stage import FirstStage
@@ -19,7 +18,6 @@ _HINTS = 3
 _MOST_KNOTS = 17
 # In sales: what holds a number's hint at one knot to that at the next.
 _STIFFNESS = 5.0
-_FEWEST_TO_SINGLE_OUT = 8
 
 
 class Learned(NamedTuple):
@@ -40,60 +38,41 @@ def learn_hints(schema: Schema, first: FirstStage, rows: Integers, estimates: Fl
     strengths = {
         slot: float(on_grid(closeness[some].max())) for slot, some in own.items() if slot not in first.coordinates
     }
-    ranks = name_ranks(schema.numeric + schema.categorical)
-    chosen = sorted(strengths, key=lambda slot: (-strengths[slot], ranks[slot]))[:_MOST_FEATURES]
+    by_name = name_ranks(schema.numeric + schema.categorical)
+    chosen = sorted(strengths, key=lambda slot: (-strengths[slot], by_name[slot]))[:_MOST_FEATURES]
     chosen.sort(key=lambda slot: slot >= numbers)
+    ranks = {slot: alphabetical_ranks(schema.categorical[slot - numbers]) for slot in chosen if slot >= numbers}
 
-    origins, tables, found = [], [np.zeros((len(subjects), 1))], np.empty((len(subjects), len(chosen), len(rows)))
+    origins, tables, found = [], [np.zeros((len(subjects), 0))], np.empty((len(subjects), len(chosen), len(rows)))
     for index, slot in enumerate(chosen):
         if slot < numbers:
             # Every sale must have a mark, whether or not it is among the rows.
-            marks = _nearest(first.values[own[slot][0]] * MARKS_A_UNIT)
+            marks = nearest(first.values[own[slot][0]] * MARKS_A_UNIT)
             origin, size = 1 - marks.min(), int(np.ptp(marks)) + 3
             table, found[:, index] = _curve(marks[rows] + origin, size, subjects)
         else:
             means, left = level_means(
                 Grouped(slot, codes[slot - numbers, rows], groupings(schema.categorical[slot - numbers])), subjects
             )
-            # The codes of a blank and of an unseen level are below zero.
-            origin, table, found[:, index] = 2, np.pad(means.T, ((0, 0), (2, 0))), subjects - left
+            # The first mark is for a code that is no level.
+            origin, table = 1, np.pad(means[ranks[slot].argsort()].T, ((0, 0), (1, 0)))
+            found[:, index] = subjects - left
         origins.append(origin + sum(each.shape[1] for each in tables))
         tables.append(table)
     hints = Hints(
         slots=np.array(chosen, dtype=np.intp),
         number_rows=np.array([own[slot][0] for slot in chosen if slot < numbers], dtype=np.intp),
+        category_slots=[slot - numbers for slot in ranks],
+        ranks=[*ranks.values()],
         origins=np.array(origins, dtype=np.intp)[:, None],
+        lengths=np.array([each.shape[1] for each in tables[1:]], dtype=np.intp),
         heights=np.hstack(tables),
     )
     variances = np.repeat(subjects.var(axis=1), len(chosen))
     return Learned(hints, found.reshape(-1, len(rows)), variances, np.array([strengths[slot] for slot in chosen]))
 
 
-def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int]) -> Precedents:
-    """`with_levels` are the slots of the categories, and of the numbers that act as such."""
-    hints, neighbours = learned.hints, first.traits.neighbours
-    on_map = len(neighbours.sales) if neighbours and neighbours.addressing.coordinates else 0
-    rows = first.order[: max(on_map, MOST_LISTED)]
-    sales, values = first.sales.take(rows), first.values[:, rows]
-    marks = _nearest(hints.marks(sales.inputs, values)).astype(np.min_scalar_type(hints.heights.shape[1]))
-    is_category = np.arange(len(marks)) >= len(hints.number_rows)
-    shares = [counts[counts > 0] / len(rows) for counts in map(np.bincount, marks)]
-    entropies = np.array([-each @ np.log(np.maximum(each, _FEWEST_TO_SINGLE_OUT / len(rows))) for each in shares])
-    # To share a value means more, the rarer it is and the more the feature says of the price.
-    relevances = np.maximum(entropies, 0) * np.sqrt(learned.strengths)
-    relevances /= relevances.max(initial=0) or 1
-    return Precedents(
-        prices=sales.target - first.traits.layout.trend(values),
-        trust=singles(sales.weight * first.additive.belief[rows] ** 0.3),
-        marks=marks,
-        relevances=relevances,
-        # Two sales of one level have more in common than two of one size.
-        order=np.argsort(-on_grid(relevances * (1 + is_category)), kind="stable"),
-        has_levels=np.isin(hints.slots, with_levels),
-    )
-
-
-def _nearest(marks: Floats) -> Integers:
+def nearest(marks: Floats) -> Integers:
     """The odd offset keeps simple fractions clear of the points where rounding is in doubt."""
     return np.rint(marks + 1e-3 / np.pi).astype(np.intp)
 

@@ -9,9 +9,8 @@ from ...data.features import Schema
 from ...data.values.levels import alphabetical_ranks
 from ...frozen import Floats, Integers
 from ...parallel import in_order
-from ...solve.descent import descend, on_grid, singles
+from ...solve.descent import on_grid, singles
 from ...terms.neighbours import (
-    MOST_SAY,
     NEAREST,
     PROFILE,
     RESIDUAL,
@@ -21,11 +20,10 @@ from ...terms.neighbours import (
     Neighbours,
     Own,
     Reals,
-    likeness,
-    restraint,
 )
 from .additive import FEWEST_FOR_NEIGHBOURS
 from .first_stage import FirstStage
+from .heads import Cases, Heads, learn_heads
 from .settings import Settings
 
 _MOST_NUMBERS = 9
@@ -35,11 +33,10 @@ _SORTING_CATEGORIES = 3
 # Each head's first relevance of a trait, of distance among the nearest, and of distance on the map.
 _FIRST_RELEVANCES = np.array([[0.02, 16, 16], [0.4, 2, 2], [0.1, 1, 1], [1, 40, 40]])
 _MOST_LEARNED_FROM = 12_000
-_STEPS, _BATCH = 250, 192
+_STEPS, _RATE = 250, 0.06
 # Of the numbers that plainly go one way, so many of the strongest still help to choose the neighbours.
 _STRONG = 2
 _SHARE_OF_A_BLOCK = 0.25
-_RATE, _STIFFNESS = 0.06, 0.5
 _ROWS_A_TASK = 4096
 
 
@@ -98,8 +95,13 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     order = np.r_[kept, stage.order[lost[stage.order]]]
     own = Own(sales.unit, sales.unit[order], on_grid(own_parts[chosen].T / size))
     nearby = neighbours.nearby(addresses[some], on_grid(profiles[some]), own.take(some))
-    fields, mix = _learn_heads(nearby, singles((sales.target - stage.estimates)[some] / size), random)
-    neighbours = neighbours.with_fields(**fields, mix=mix[1:] * size, plain_share=mix[0] * size)
+    learned = _learn_heads(nearby, singles((sales.target - stage.estimates)[some] / size), random)
+    neighbours = neighbours.with_fields(
+        relevances=learned.relevances.astype(table.dtype),
+        shrinkages=learned.shrinkages.astype(table.dtype),
+        mix=learned.mix * size,
+        plain_share=learned.plain_share * size,
+    )
     few = Nearby._make(each[:1000] for each in nearby)
     says = neighbours.says(few)
     usual_gaps = np.vecmat(says / (says.sum(axis=2, keepdims=True) + 1e-9), few.gaps[:, None]).mean(axis=(0, 1))
@@ -158,45 +160,11 @@ def _profile_rows(stage: FirstStage, directions: dict[int, int]) -> Integers:
     return np.array([row for row in rows if stage.spreads[row] > 0], dtype=np.intp)
 
 
-def _learn_heads(nearby: Nearby, residuals: Reals, random: np.random.Generator) -> tuple[dict[str, Floats], Floats]:
-    """The relevances and shrinkages, and the mix of the plain average and the heads, that best give the residuals."""
+def _learn_heads(nearby: Nearby, residuals: Reals, random: np.random.Generator) -> Heads:
     gaps, weights, theirs = (
         each.astype(np.float32) for each in (nearby.gaps, nearby.weights[:, :1], nearby.sales[..., RESIDUAL])
     )
     average = np.vecdot(weights[:, 0], theirs) / (weights[:, 0].sum(axis=1) + 1e-9)
-    theirs = theirs - average[:, None]
-    heads, columns = len(_FIRST_RELEVANCES), gaps.shape[2]
-    first = np.hstack([_FIRST_RELEVANCES[:, 1:], _FIRST_RELEVANCES[:, :1].repeat(columns - PROFILE, axis=1)])
-    start = [np.log(first), np.zeros(heads), np.full(heads, 1 / heads), np.full(1, 0.8)]
-
-    def slopes(parameters: list[Floats]) -> list[Floats]:
-        log_relevances, log_shrinkages, mix, share = (each.astype(np.float32) for each in parameters)
-        relevances, shrinkages = np.exp(log_relevances), np.exp(log_shrinkages)
-        rows = random.integers(len(gaps), size=_BATCH)
-        some_gaps, some_theirs = gaps[rows], theirs[rows]
-        likenesses, distances = likeness(relevances, some_gaps, weights[rows])
-        kept = restraint(likenesses)
-        kernels = likenesses * kept
-        support = kernels.sum(axis=2) + shrinkages
-        shifts = np.matvec(kernels, some_theirs) / support
-        misses = shifts @ mix + average[rows] * share - residuals[rows]
-        pull = misses / np.sqrt(1 + np.square(misses * scale)) / _BATCH
-        by_sum = pull[:, None] * mix / support
-        by_kernels = (some_theirs[:, None] - shifts[..., None]) * by_sum[..., None]
-        by_others = MOST_SAY * by_kernels * np.square(1 - kept)
-        by_likenesses = by_kernels * kept * kept + by_others.sum(axis=2, keepdims=True) - by_others
-        by_gaps = by_likenesses * likenesses / (-2 * distances)
-        by_relevances = (by_gaps @ some_gaps).sum(axis=0) * relevances
-        stiff = _STIFFNESS / len(gaps)
-        return [
-            by_relevances + stiff * (log_relevances - start[0]),
-            -(by_sum * shifts).sum(axis=0) * shrinkages + stiff * log_shrinkages,
-            pull @ shifts,
-            pull @ average[rows],
-        ]
-
-    scale = 1 / (np.abs(residuals - average).mean() + 1e-9)
-    steps = min(_STEPS, len(gaps) // 15)
-    log_relevances, log_shrinkages, mix, share = descend(slopes, start, [_RATE, _RATE, 0.02, 0.02], steps)
-    fields = {"relevances": np.exp(log_relevances), "shrinkages": np.exp(log_shrinkages)}
-    return {name: each.astype(nearby.gaps.dtype) for name, each in fields.items()}, np.r_[share, mix]
+    first = np.hstack([_FIRST_RELEVANCES[:, 1:], _FIRST_RELEVANCES[:, :1].repeat(gaps.shape[2] - PROFILE, axis=1)])
+    cases = Cases(gaps, weights, theirs - average[:, None], average, residuals)
+    return learn_heads(cases, first, np.ones(len(first)), min(_STEPS, len(gaps) // 15), _RATE, random)
