@@ -16,11 +16,11 @@ from .settings import Settings
 
 _FEWEST_ROWS = 20
 _FEWEST_ROWS_TO_STRETCH = 150
-_CENTRES = 600
+_FEWEST_CENTRES, _MOST_CENTRES = 400, 1000
 _MOST_FEATURES = 24
 _BLOCK = 256
-_STEPS = 30
-_ROUNDS = 2
+_STEPS = 45
+_ROUNDS = 4
 
 
 def with_bumps(settings: Settings, stage: FirstStage) -> Stages:
@@ -30,9 +30,12 @@ def with_bumps(settings: Settings, stage: FirstStage) -> Stages:
         none = Interactions.learn(stage.traits, stage.values, axes, 0, 0)
         return Stages(stage, stage.predictor(none, np.zeros(0)), stage.estimates)
     residuals, weight = stage.sales.target - stage.estimates, stage.additive.weight
+    noise = 1.0
     if len(residuals) >= _FEWEST_ROWS_TO_STRETCH:
-        lengths = _stretched(axes @ stage.values, lengths, residuals, weight, settings.seed)
-    term = Interactions.learn(stage.traits, stage.values, lengths[:, None] * axes, _CENTRES, settings.seed)
+        lengths, noise = _stretched(axes @ stage.values, lengths, residuals, weight, settings.seed)
+    # Fine detail can be learned only where there is little noise to hide it.
+    centres = int(np.clip(round(_FEWEST_CENTRES / noise), _FEWEST_CENTRES, _MOST_CENTRES))
+    term = Interactions.learn(stage.traits, stage.values, lengths[:, None] * axes, centres, settings.seed)
     settings.check(stage.additive.posterior.prior.width + term.bases)
     return _jointly(settings, stage, term)
 
@@ -91,8 +94,8 @@ def _first_axes(stage: FirstStage, directions: dict[int, int]) -> tuple[Floats, 
     return axes, 2 * lengths / np.linalg.norm(lengths)
 
 
-def _stretched(points: Floats, lengths: Floats, residuals: Floats, weight: Floats, seed: int) -> Floats:
-    """The length of each axis that makes the residuals most likely under a Matérn process."""
+def _stretched(points: Floats, lengths: Floats, residuals: Floats, weight: Floats, seed: int) -> tuple[Floats, float]:
+    """The axes' lengths and the noise, as a share of the variance, that best suit the residuals to a Matérn process."""
     count, random, weight = len(residuals), np.random.default_rng(seed), weight / weight.mean()
     points = points - points.mean(axis=1, keepdims=True)
     residuals = residuals / np.sqrt(weight @ np.square(residuals) / count)
@@ -117,4 +120,5 @@ def _stretched(points: Floats, lengths: Floats, residuals: Floats, weight: Float
         priors = 4 * (stretched - 0.9 * stretched.mean()), 0.2 * shifted
         return [by_stretch / len(rows) + priors[0] / count, by_variances / len(rows) + priors[1] / count]
 
-    return np.exp(descend(slopes, start, [0.15, 0.15], _STEPS)[0])
+    stretches, (_, noise) = map(np.exp, descend(slopes, start, [0.15, 0.15], _STEPS))
+    return stretches, noise
