@@ -42,6 +42,7 @@ class ReportFigures(Frozen):
         estimator: Estimator,
         held_out_rows: Integers,
         held_out: Floats,
+        in_sample: Floats,
         attribution: Attribution,
     ) -> "ReportFigures":
         schema, sales, parts = training.schema, training.sales, attribution.parts
@@ -80,7 +81,7 @@ class ReportFigures(Frozen):
             relative=relative,
             ratios=_ratios(prices, estimator.to_target(held_out)),
             tallies=tallies,
-            weak_spots=suggested.measured(training, estimator, held_out_rows, held_out, misses),
+            weak_spots=suggested.measured(training, estimator, held_out_rows, held_out, in_sample, misses),
             places=Places.learn(schema, estimator.predictor, sales.inputs.take(_spaced(len(sales), MOST_SAMPLED))),
             inflation=_inflation(values[1:]),
             cloud=cloud,

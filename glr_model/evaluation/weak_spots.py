@@ -63,16 +63,24 @@ class WeakSpots(Frozen):
         return cls(usual_miss=usual, spots=_worst(spots))
 
     def measured(
-        self, training: Training, estimator: Estimator, rows: Integers, estimates: Floats, misses: Floats
+        self,
+        training: Training,
+        estimator: Estimator,
+        rows: Integers,
+        estimates: Floats,
+        in_sample: Floats,
+        misses: Floats,
     ) -> "WeakSpots":
-        """On all the held-out sales: `rows` of the training sales, with their estimates on the fitted scale."""
+        """On all the held-out sales: `rows` of the training sales, with their estimates on the fitted scale.
+
+        The sales are counted among them all, by the estimates `in_sample`.
+        """
         schema, inputs, weight = training.schema, training.sales.inputs, training.sales.weight[rows]
         usual, spots = float(misses @ weight / (weight.sum() or 1)), []
         for spot in self.spots:
             if spot.feature is None:
                 tested, inside = (
-                    _TESTS[spot.relation](estimator.to_target(fitted), spot.value)
-                    for fitted in (estimates, estimator.predictor(inputs))
+                    _TESTS[spot.relation](estimator.to_target(fitted), spot.value) for fitted in (estimates, in_sample)
                 )
             else:
                 inside = _members(spot, schema, inputs)

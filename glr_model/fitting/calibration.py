@@ -14,7 +14,8 @@ from .fit_result import Fit
 _MOST_PLACES = 3000
 
 
-def calibrate(fit: Fit, training: Training) -> Estimator:
+def calibrate(fit: Fit, training: Training, in_sample: Floats) -> Estimator:
+    """`in_sample` are the fit's estimates of the training sales, on the fitted scale."""
     sales = training.sales
     estimates, errors = _held_out(fit, sales)
     ranges = Ranges.calibrate(estimates, errors)
@@ -26,7 +27,7 @@ def calibrate(fit: Fit, training: Training) -> Estimator:
         spreads, factors = _lognormal_means(ranges, estimates, errors, fit.is_directed)
     elif fit.log_target:
         # Duan's smearing estimate, which is the textbook's.
-        residuals = np.minimum(np.log(sales.target) - fit.predictor(sales.inputs), LARGEST_LOG)
+        residuals = np.minimum(np.log(sales.target) - in_sample, LARGEST_LOG)
         factors = factors * np.average(np.exp(residuals), weights=sales.weight)
     return Estimator(
         predictor=fit.predictor,

@@ -44,7 +44,7 @@ def _period(schema: Schema) -> Period | None:
 
 
 def make_card(
-    training: Training, options: FitOptions, fit: Fit, estimator: Estimator, attribution: Attribution
+    training: Training, options: FitOptions, fit: Fit, estimator: Estimator, attribution: Attribution, in_sample: Floats
 ) -> Card:
     sales = training.sales
     tested = sales if len(fit.held_out_rows) == len(sales) else sales.take(fit.held_out_rows)
@@ -70,7 +70,7 @@ def make_card(
         description=options.description,
         period=_period(training.schema),
         suspects=Suspects(count=len(fit.suspects), rows=sales.row[fit.suspects[:MOST_ROWS_LISTED]].tolist()),
-        train=_training_metrics(estimator, sales),
+        train=_training_metrics(estimator, sales, in_sample),
         held_out=held_out,
         **inspection(training) | {"warnings": warnings},  # type: ignore[typeddict-item]
     )
@@ -84,18 +84,17 @@ def _with_earlier_sales(schema: Schema, fit: Fit, tested: Sales) -> Floats:
     return fit.held_out + np.bincount(earlier.rows, fit.resales(earlier)[0], len(tested))
 
 
-def _training_metrics(estimator: Estimator, sales: Sales) -> Metrics:
+def _training_metrics(estimator: Estimator, sales: Sales, in_sample: Floats) -> Metrics:
     score = estimator.ranges.score(CARD_LEVEL)
 
-    def judged(part: Sales) -> tuple[Floats, Mask]:
-        fitted = estimator.predictor(part.inputs)
+    def is_covered(start: int) -> Mask:
+        part, fitted = sales.take(rows := slice(start, start + PART_ROWS)), in_sample[rows]
         reach = (score or 0.0) * estimator.ranges.spread(part.inputs, fitted)
         # One sale set the score, so lies on the very edge; rounding must not decide its side.
-        covered = np.abs(part.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
-        return estimator.to_target(fitted), covered
+        return np.abs(part.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
 
-    estimates, covered = map(np.concatenate, zip(*in_order(judged, sales.blocks(PART_ROWS)), strict=True))
-    return metrics(sales.target, estimates, None if score is None else covered, sales.weight)
+    covered = None if score is None else np.concatenate([*in_order(is_covered, range(0, len(sales), PART_ROWS))])
+    return metrics(sales.target, estimator.to_target(in_sample), covered, sales.weight)
 
 
 @np.errstate(over="ignore", invalid="ignore")

@@ -55,13 +55,15 @@ def fit(
             training = with_prefixes(training, parsed, limits)
     fitted = fit_map(training, parsed, limits, within(progress, 0.05, 0.9))
     progress(0.9, "Writing the card")
-    schema, predictor, estimator = training.schema, fitted.predictor, calibrate(fitted, training)
+    schema, predictor = training.schema, fitted.predictor
+    in_sample = predictor(training.sales.inputs)
+    estimator = calibrate(fitted, training, in_sample)
     attribution = Attribution.learn(schema, predictor, training.sales)
     kept = KeptSales.learn(training, predictor, attribution, fitted.suspects) if parsed.comparables else None
-    card = make_card(training, parsed, fitted, estimator, attribution)
+    card = make_card(training, parsed, fitted, estimator, attribution, in_sample)
     if appended:
         card["appended"] = appended
-    figures = ReportFigures.learn(training, estimator, fitted.held_out_rows, fitted.held_out, attribution)
+    figures = ReportFigures.learn(training, estimator, fitted.held_out_rows, fitted.held_out, in_sample, attribution)
     progress(1.0, "Done")
     return Model(
         schema,
