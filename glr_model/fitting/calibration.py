@@ -47,7 +47,7 @@ def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
     first = first_positions(unit)
     errors, covered = _errors(fit, sales), np.empty(len(rows), dtype=bool)
     for half in (0, 1):
-        others, tested = first[1 - half :: 2], np.flatnonzero(unit & 1 == half)
+        others, tested = first[1 - half :: 2], np.flatnonzero(unit % 2 == half)
         ranges = Ranges.calibrate(estimates[others], errors[others], with_cores=False)
         if (score := ranges.score(level)) is None:
             return None

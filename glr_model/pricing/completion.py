@@ -44,7 +44,8 @@ class Completed(NamedTuple):
     fitted: Floats
     variance: Floats | None  # that the unknown features add
     strains: Floats  # (checked, n): beyond ±1, a trait contradicts the others
-    most_useful: dict[bytes, tuple[int, ...]]  # by pattern. A varied batch has more than are remembered
+    # For the warnings, by each pattern's key. Asking for the patterns again could mean building them all again.
+    most_useful: dict[bytes, tuple[int, ...]]
 
 
 @dataclass
@@ -151,7 +152,8 @@ class Completer:
         completion, traits = self.completion, self._term.traits
         slopes, is_known = completion.slopes.copy(), ~(self.needs @ unknown)
         slopes[traits.layout.time] = 0
-        is_on_map = bool(traits.neighbours and traits.neighbours.addressing.coordinates and is_known[len(slopes) - 1])
+        has_map = bool(traits.neighbours and traits.neighbours.addressing.coordinates)
+        is_on_map = has_map and bool(is_known[traits.layout.neighbours].all())
         # Neighbours share a place, so the hints must not take the credit for it.
         is_held = np.arange(len(is_known)) >= len(slopes)
         is_held[traits.layout.location] = is_held[traits.layout.neighbours] = is_on_map

@@ -20,8 +20,8 @@ MOST_LISTED = 40_000
 _MOST_LISTS, SALES_SEEN = 2, 96
 _LISTS_REMEMBERED = 32
 # A small change in a number must not run through many sales, or the estimate would jitter. So a list by a number
-# holds only so many of each level, and those with the same number are spread over a few marks.
-_MOST_OF_A_LEVEL, _BLUR = 400, 8
+# holds only so many of each level, and those with the same number are spread over many marks.
+_MOST_OF_A_LEVEL, _BLUR = 400, 24
 # Each is a shrunken mean, under a stricter likeness than the last.
 HEADS = 4
 # In standard deviations: numbers this far apart are as unlike as two levels; and no price counts as farther off.

@@ -145,6 +145,19 @@ def test_an_estimate_does_not_jump(county_model, known, name, ends):
     assert np.abs(np.diff(np.log(county_model.predict(rows).value))).max() < 0.002
 
 
+def test_an_estimate_does_not_jump_between_a_few_standard_sizes():
+    random = np.random.default_rng(0)
+    town, plan = random.integers(8, size=8000), random.integers(25, size=8000)
+    sqft, finish = random.lognormal(7, 0.3, 25).round()[plan], random.normal(0, 0.25, (8, 25))[town, plan]
+    finish += random.normal(0, 0.02, 8000)
+    price = 300 * sqft * np.exp(finish + 0.1 * town) * random.lognormal(0, 0.04, 8000)
+    towns = np.char.add("Town ", town.astype(str))
+    model = glr_model.fit({"town": towns, "sqft": sqft, "finish": finish, "price": price}, target="price")
+    asked = {"town": np.unique(towns).repeat(700), "sqft": np.tile(np.arange(800, 1500), 8)}
+    # Two plans a few feet apart can differ by half in price.
+    assert np.abs(np.diff(np.log(model.predict(asked).value).reshape(8, -1))).max() < 0.05
+
+
 def test_an_estimate_does_not_jump_where_sales_cluster():
     sales = numbered_areas(3000)[0]
     model = glr_model.fit(only(sales, "sqft", "lat", "long", "price"), target="price")

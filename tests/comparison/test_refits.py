@@ -135,8 +135,8 @@ def test_auto_gets_five_refits_that_never_see_their_test_rows(split, monkeypatch
         assert not set(rows) & set(plan.rows(plan.folds[index % len(plan.folds)].test))
     found = comparison["candidates"][1]
     assert comparison["best"] == 1
-    # The noise is 8% of the price, whatever scale `auto` fits on.
-    assert 0.6 < found["held_out_mse"] / np.mean(np.square(0.08 * np.array(table["price"]))) < 2
+    # The noise is 8% of the tested prices, whatever scale `auto` fits on.
+    assert 0.6 < found["held_out_mse"] / np.mean(np.square(0.08 * plan.sales.target[plan.tested])) < 2
     assert 0 < found["variance"] < found["held_out_mse"] / 2
     assert [point["projected"] for point in comparison["learning_curve"]] == [True, True, False]
 

@@ -48,7 +48,7 @@ def find_placeholder_prices(links: Links, sales: Sales, trusted: Mask, yardstick
 def find_year_built(schema: Schema, sales: Sales, trusted: Mask, yardstick: Yardstick) -> str | None:
     """The column of years such that, where it is after the sale, the price is often only a plot's."""
     found = {}
-    for feature in filter(_holds_years, schema.numeric):
+    for feature in filter(holds_years, schema.numeric):
         late = trusted & _is_after_sale(schema, sales, feature.name)
         if 0 < 2 * late.sum() < trusted.sum():
             errors = yardstick(np.flatnonzero(late), trusted & ~late)
@@ -77,12 +77,12 @@ def _is_after_sale(schema: Schema, sales: Sales, name: str | None) -> Mask:
 def _years(schema: Schema, sales: Sales, name: str | None) -> Floats | None:
     """The calendar years in a column of dates or of years."""
     for feature, values in zip(schema.numeric, sales.inputs.numbers, strict=True):
-        if feature.name == name and _holds_years(feature):
+        if feature.name == name and holds_years(feature):
             return np.floor(1970 + (values + 1) / 365.2425) if feature.type == "date" else values
     return None
 
 
-def _holds_years(feature: Feature) -> bool:
+def holds_years(feature: Feature) -> bool:
     # A floor area may be near 2000 too, but it does not stop short of 2100.
     low, high = feature.usual
     return feature.type == "date" or (

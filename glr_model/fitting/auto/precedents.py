@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...data.register.market import holds_years
 from ...frozen import Integers, Mask
 from ...parallel import in_order
 from ...pricing.completion import Completer
@@ -17,7 +18,8 @@ _FEWEST_TO_SINGLE_OUT = 8
 _LEAST_STRENGTH = 0.1
 _FIRST_RELEVANCES = np.array([[0.5], [8], [64], [512]], np.float32)
 _FIRST_SHRINKAGES = np.array([2, 0.3, 0.3, 0.3], np.float32)
-_LEAST_SHRINKAGE = 0.005
+# With less, a sale would keep its whole say until the moment that it left the list.
+_LEAST_SHRINKAGE = 0.03
 _FEWEST_TO_LEARN_FROM = 3000
 # The features after the first so many share one relevance.
 _MOST_LEARNED = 12
@@ -61,13 +63,13 @@ def with_learned_likeness(completer: Completer, rehearsal: Rehearsal, seed: int)
     def hide(trial: tuple[Mask, Integers]) -> Cases:
         draft, some = rehearsal.draft(completer, *trial), trial[1]
         (gaps, weights, moves), how, deviation = draft.precedents, draft.pattern.comparison, draft.pattern.deviation
-        # A pattern that hides little should move the estimate little, and its misses matter less.
+        # Where little is hidden, the estimate should take only `heed` of a move. Each case is weighted by it too.
         heed, none, spare = rehearsal.heed(np.array(deviation)), (0, 0), (0, SALES_SEEN - moves.shape[1])
         return Cases(
             np.pad(gaps @ (how.shares[:, None] * folding[how.columns]), (none, spare, none)),
             singles(np.pad(weights, (none, none, spare))),
             singles(np.pad(moves, (none, spare)) * heed * np.sqrt(heed)),
-            np.zeros(len(some), np.float32),
+            np.zeros(len(some), np.float32),  # with no precedents, the draft stands
             singles((estimates[some] - draft.fitted) / (deviation or 1.0) * np.sqrt(heed)),
         )
 
@@ -76,17 +78,13 @@ def with_learned_likeness(completer: Completer, rehearsal: Rehearsal, seed: int)
     trials = [(unknown, random.integers(len(estimates), size=_SALES_A_PATTERN)) for unknown in patterns]
     cases = Cases(*map(np.concatenate, zip(*in_order(hide, trials), strict=True)))
     first = _FIRST_RELEVANCES.repeat(folding.shape[1], axis=1)
+    # The heads' mix is left to the correction, which can vary it from house to house.
     heads = learn_heads(cases, first, _FIRST_SHRINKAGES, _STEPS, _RATE, random)
-    # Were a slight change in a measure to choose other sales, the estimate would jump.
-    most = np.where(np.append(_are_measures(completer), False), _FIRST_RELEVANCES.max(), np.inf)
-    relevances = np.minimum(heads.relevances[:, learned_as], most)
+    # A size must move the estimate gradually, even where houses come in a few sizes. A year may name an estate.
+    numeric, slots = completer.schema.numeric, completer.completion.hints.slots.tolist()
+    is_gradual = [slot < len(numeric) and not holds_years(numeric[slot]) for slot in slots]
+    most = np.where([*is_gradual, False], _FIRST_RELEVANCES.max(), np.inf)
     return precedents.with_fields(
-        relevances=singles(relevances), shrinkages=singles(heads.shrinkages + _LEAST_SHRINKAGE)
+        relevances=singles(np.minimum(heads.relevances[:, learned_as], most)),
+        shrinkages=singles(heads.shrinkages + _LEAST_SHRINKAGE),
     )
-
-
-def _are_measures(completer: Completer) -> Mask:
-    """The numbers whose values fill most of their marks, as an area's do, and a count's or a year's do not."""
-    hints, marks = completer.completion.hints, completer.completion.precedents.marks
-    filled = np.array([np.count_nonzero(np.bincount(each)) for each in marks])
-    return (2 * filled > hints.lengths) & (np.arange(len(marks)) < len(hints.number_rows))
