@@ -97,5 +97,6 @@ def scale() -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # The peers' own notices.
     parts = {part.__name__: part for part in (markets, subsets, properties, others, small, scale)}
-    for name in sys.argv[1:] or parts:
+    # The peak memory that `scale` reports is the process's, so nothing may run before it.
+    for name in sorted(sys.argv[1:] or parts, key=lambda name: name != "scale"):
         parts[name]()

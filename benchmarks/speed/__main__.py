@@ -4,6 +4,8 @@ uv run --group benchmarks python -m benchmarks.speed [serving] [library] [auto] 
 """
 
 import argparse
+import subprocess
+import sys
 from importlib import import_module
 
 PARTS = ("serving", "library", "auto", "batches", "wide", "streaming")
@@ -14,6 +16,10 @@ if __name__ == "__main__":
     parts = parser.parse_args().parts or PARTS[:4]
     if unknown := set(parts) - set(PARTS):
         parser.error(f"there is no part {unknown.pop()!r}")
-    for part in parts:
-        print(f"\n## {part}\n", flush=True)
-        import_module(f"benchmarks.speed.{part}").main()
+    if len(parts) == 1:
+        print(f"\n## {parts[0]}\n", flush=True)
+        import_module(f"benchmarks.speed.{parts[0]}").main()
+    else:
+        # A process each, since a child's peak memory starts from that of its parent.
+        for part in parts:
+            subprocess.run([sys.executable, "-m", "benchmarks.speed", part], check=True)

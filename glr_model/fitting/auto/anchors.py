@@ -15,6 +15,7 @@ from .first_stage import FirstStage
 
 _MOST_ANCHORS = 2
 _ENOUGH_TO_CHOOSE = 8000
+_IN_CACHE = 1024
 # A level's mean is drawn towards its prefix's by this many sales' worth or more, and is that of at least so many.
 _LEAST_PULL = 2.0
 _FEWEST_IN_A_MEAN = 3
@@ -93,8 +94,10 @@ def level_means(grouped: Grouped, offsets: Floats) -> tuple[Floats, Floats]:
         pulls, sizes = _pulls(sizes, sums, np.einsum("ij,ij->j", left, left) / len(left)), sizes[:, None]
         means += (sums * (sizes >= _FEWEST_IN_A_MEAN) / (sizes + pulls))[groups + 1]
         shares = (sizes > _FEWEST_IN_A_MEAN) / (sizes - 1 + pulls)
-        left *= 1 + shares[group]
-        left -= (sums * shares)[group]
+        factors, others = 1 + shares, sums * shares
+        for rows in (slice(start, start + _IN_CACHE) for start in range(0, len(codes), _IN_CACHE)):
+            left[rows] *= factors[group[rows]]
+            left[rows] -= others[group[rows]]
     return means, left.T
 
 

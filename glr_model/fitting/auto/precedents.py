@@ -31,8 +31,8 @@ def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int])
     hints, neighbours = learned.hints, first.traits.neighbours
     on_map = len(neighbours.sales) if neighbours and neighbours.addressing.coordinates else 0
     rows = first.order[: max(on_map, MOST_LISTED)]
-    sales, values = first.sales.take(rows), first.values[:, rows]
-    marks = nearest(hints.marks(sales.inputs, values)).astype(np.min_scalar_type(hints.heights.shape[1]))
+    sales, values = first.sales, first.values
+    marks = nearest(hints.marks(sales.inputs, values)).astype(np.min_scalar_type(hints.heights.shape[1])).take(rows, 1)
     is_category = np.arange(len(marks)) >= len(hints.number_rows)
     shares = [counts[counts > 0] / len(rows) for counts in map(np.bincount, marks)]
     entropies = np.array([-each @ np.log(np.maximum(each, _FEWEST_TO_SINGLE_OUT / len(rows))) for each in shares])
@@ -40,8 +40,8 @@ def keep_precedents(first: FirstStage, learned: Learned, with_levels: list[int])
     importances = np.maximum(entropies, 0) * np.sqrt(learned.strengths + _LEAST_STRENGTH)
     importances /= importances.max(initial=0) or 1
     return Precedents(
-        prices=sales.target - first.traits.layout.trend(values),
-        trust=singles(sales.weight * first.additive.belief[rows] ** 0.3),
+        prices=(sales.target - first.traits.layout.trend(values))[rows],
+        trust=singles(sales.weight[rows] * first.additive.belief[rows] ** 0.3),
         marks=marks,
         importances=importances,
         relevances=_FIRST_RELEVANCES.repeat(len(marks) + 1, axis=1),
