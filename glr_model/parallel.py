@@ -14,6 +14,11 @@ Result = TypeVar("Result")
 PART_ROWS = 65_536
 
 
+def slices(length: int, size: int) -> list[slice]:
+    """So many rows, `size` at a time, or one at least."""
+    return [slice(start, start + max(size, 1)) for start in range(0, length, max(size, 1))]
+
+
 def in_order(work: Callable[[Item], Result], items: Iterable[Item], *, is_large: bool = True) -> Iterator[Result]:
     """`map` over what is in this process's memory: on a thread per core, if the work `is_large` enough to repay it."""
     if len(items := list(items)) < 2 or not is_large:

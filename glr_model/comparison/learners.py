@@ -39,8 +39,7 @@ class Learner:
 
     def fit(self, rows: Integers) -> Estimator:
         some = self.training.take(rows)
-        fit = fit_map(some, self.options, self.limits, measure=False)
-        return calibrate(fit, some, fit.predictor(some.sales.inputs))
+        return calibrate(fit_map(some, self.options, self.limits, measure=False), some)
 
     def refit(self, trains: list[Cells]) -> Estimates:
         estimators = [self.fit(self.plan.rows(cells)) for cells in trains]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..frozen import Floats, Integers, Mask
-from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order
+from ..parallel import PART_ROWS, Result, anywhere_in_order, in_order, slices
 from ..results import MOST_ROWS_LISTED, Excluded, Ignored, Notice
 from .features import Schema
 from .files.table import Column, Table
@@ -64,7 +64,7 @@ class Sales:
         return replace(self, target=np.log(self.target)) if log_target else self
 
     def blocks(self, size: int) -> Iterator["Sales"]:
-        return (self.take(slice(start, start + size)) for start in range(0, len(self), size))
+        return map(self.take, slices(len(self), size))
 
     @cached_property
     def order(self) -> Integers:

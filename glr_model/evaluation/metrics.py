@@ -7,6 +7,7 @@ import numpy as np
 
 from ..data.statistics import weighted_median
 from ..frozen import Floats, Mask
+from ..parallel import slices
 from ..results import Metrics
 
 _IN_CACHE = 8192
@@ -28,7 +29,7 @@ def metrics(prices: Floats, estimates: Floats, covered: Mask | None = None, weig
         return cast(Metrics, dict.fromkeys(Metrics.__annotations__) | {"n": 0})
     weight = np.ones(len(prices)) if weight is None else weight
     relative, totals = np.empty(len(prices)), np.zeros(len(Losses._fields))
-    for rows in (slice(start, start + _IN_CACHE) for start in range(0, len(prices), _IN_CACHE)):
+    for rows in slices(len(prices), _IN_CACHE):
         each = losses(prices[rows], estimates[rows], None if covered is None else covered[rows], prices[0])
         relative[rows] = each.relative
         totals += np.array(each) @ weight[rows]

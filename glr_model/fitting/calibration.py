@@ -14,8 +14,8 @@ from .fit_result import Fit
 _MOST_PLACES = 3000
 
 
-def calibrate(fit: Fit, training: Training, in_sample: Floats) -> Estimator:
-    """`in_sample` are the fit's estimates of the training sales, on the fitted scale."""
+def calibrate(fit: Fit, training: Training, in_sample: Floats | None = None) -> Estimator:
+    """`in_sample` are the fit's estimates of the training sales, on the fitted scale, if they are at hand."""
     sales = training.sales
     estimates, errors = _held_out(fit, sales)
     ranges = Ranges.calibrate(estimates, errors)
@@ -27,6 +27,7 @@ def calibrate(fit: Fit, training: Training, in_sample: Floats) -> Estimator:
         spreads, factors = _lognormal_means(ranges, estimates, errors, fit.is_directed)
     elif fit.log_target:
         # Duan's smearing estimate, which is the textbook's.
+        in_sample = fit.predictor(sales.inputs) if in_sample is None else in_sample
         residuals = np.minimum(np.log(sales.target) - in_sample, LARGEST_LOG)
         factors = factors * np.average(np.exp(residuals), weights=sales.weight)
     return Estimator(
@@ -43,7 +44,7 @@ def calibrate(fit: Fit, training: Training, in_sample: Floats) -> Estimator:
 def held_out_covered(fit: Fit, sales: Sales, level: float) -> Mask | None:
     """Whether each held-out price is in a range that was calibrated without it: on the other half of the units."""
     rows, estimates = fit.held_out_rows, fit.held_out
-    unit = np.unique(sales.unit[rows], return_inverse=True)[1] if len(rows) < len(sales) else sales.unit[rows]
+    unit = np.unique(sales.unit[rows], return_inverse=True)[1]
     first = first_positions(unit)
     errors, covered = _errors(fit, sales), np.empty(len(rows), dtype=bool)
     for half in (0, 1):

@@ -7,7 +7,7 @@ from ..data.sales import Sales, Training
 from ..evaluation.metrics import metrics
 from ..frozen import Floats, Mask
 from ..options import FitOptions
-from ..parallel import PART_ROWS, in_order
+from ..parallel import PART_ROWS, in_order, slices
 from ..pricing.attribution import Attribution
 from ..pricing.estimator import Estimator
 from ..pricing.resales import Earlier, without_own_sale
@@ -87,13 +87,13 @@ def _with_earlier_sales(schema: Schema, fit: Fit, tested: Sales) -> Floats:
 def _training_metrics(estimator: Estimator, sales: Sales, in_sample: Floats) -> Metrics:
     score = estimator.ranges.score(CARD_LEVEL)
 
-    def is_covered(start: int) -> Mask:
-        part, fitted = sales.take(rows := slice(start, start + PART_ROWS)), in_sample[rows]
+    def is_covered(rows: slice) -> Mask:
+        part, fitted = sales.take(rows), in_sample[rows]
         reach = (score or 0.0) * estimator.ranges.spread(part.inputs, fitted)
         # One sale set the score, so lies on the very edge; rounding must not decide its side.
         return np.abs(part.on_scale(estimator.log_target).target - fitted) <= reach * (1 + 1e-9)
 
-    covered = None if score is None else np.concatenate([*in_order(is_covered, range(0, len(sales), PART_ROWS))])
+    covered = None if score is None else np.concatenate([*in_order(is_covered, slices(len(sales), PART_ROWS))])
     return metrics(sales.target, estimator.to_target(in_sample), covered, sales.weight)
 
 

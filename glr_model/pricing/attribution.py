@@ -14,6 +14,7 @@ import numpy as np
 from ..data.features import Schema
 from ..data.sales import UNSEEN, Inputs, Sales
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+from ..parallel import slices
 from ..terms.base import Effect
 from ..terms.predictor import Predictor
 from .completion import Completer
@@ -111,7 +112,7 @@ def contributions_of_known(
             return completer(houses, completer.unknown(houses, hidden)).fitted
 
         baselines[rows] = estimate(reference)
-        for block in _blocks(len(rows), _VALUES_AT_ONCE // (2 * (len(moving) + 1) * len(owners))):
+        for block in slices(len(rows), _VALUES_AT_ONCE // (2 * (len(moving) + 1) * len(owners))):
             steps[np.ix_(moving, rows[block])] = _steps_both_ways(
                 parts, moving, estimate, reference, inputs.take(rows[block])
             )
@@ -135,13 +136,13 @@ def _steps(schema: Schema, parts: Parts, predictor: Predictor, inputs: Inputs) -
             mixed.append((term, weights))
             continue
         start = effects(reference)
-        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (10 * len(schema.features))):
+        for rows in slices(len(inputs), _VALUES_AT_ONCE // (10 * len(schema.features))):
             for owner, step in zip(owners, effects(inputs.take(rows)) - start, strict=True):
                 steps[owner, rows] += step
     if mixed:
         terms, all_weights = zip(*mixed, strict=True)
         rest = Predictor(terms=terms, weights=all_weights, intercept=0.0)
-        for rows in _blocks(len(inputs), _VALUES_AT_ONCE // (2 * len(parts.names) * len(schema.features))):
+        for rows in slices(len(inputs), _VALUES_AT_ONCE // (2 * len(parts.names) * len(schema.features))):
             steps[:, rows] += _steps_both_ways(parts, np.arange(len(parts.names)), rest, reference, inputs.take(rows))
     return predictor(reference)[0], steps
 
@@ -162,7 +163,3 @@ def _steps_both_ways(parts: Parts, moving: Integers, predictor: Effect, referenc
     numeric = np.isin(moving, parts.of_numbers)
     steps[:, lost] = np.outer(numeric / max(numeric.sum(), 1), (out[-1] - out[0])[lost])
     return steps
-
-
-def _blocks(length: int, size: int) -> list[slice]:
-    return [slice(start, start + max(size, 1)) for start in range(0, length, max(size, 1))]

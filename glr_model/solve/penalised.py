@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import cho_solve, cholesky, lapack
 
 from ..frozen import Floats, Integers
-from ..parallel import in_order
+from ..parallel import in_order, slices
 from ..terms.base import Shape
 
 # In degrees of freedom: how far a shape's strength leans on its family's, and the family's on the first guess.
@@ -31,14 +31,13 @@ CONSTANT = Shape("intercept", 0, np.ones((1, 1)), np.inf)
 def gram(columns: Callable[[slice], Sequence[Floats]], target: Floats, weight: Floats) -> Floats:
     """Σ weight · v·vᵀ for v = (1, h(x), y). `columns` gives the parts of h(x) for some of the rows."""
 
-    def products(start: int) -> Floats:
-        rows = slice(start, start + _ROWS_AT_ONCE)
+    def products(rows: slice) -> Floats:
         block = np.vstack([np.ones(len(target[rows])), *columns(rows), target[rows]])
         block *= np.sqrt(weight[rows])
         return block @ block.T
 
-    starts = range(0, len(target), _ROWS_AT_ONCE)
-    return sum(in_order(products, starts, is_large=len(starts) > _BLOCKS_A_TASK), np.zeros(()))
+    blocks = slices(len(target), _ROWS_AT_ONCE)
+    return sum(in_order(products, blocks, is_large=len(blocks) > _BLOCKS_A_TASK), np.zeros(()))
 
 
 @dataclass(frozen=True)

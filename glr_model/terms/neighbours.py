@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ..data.sales import Inputs
 from ..frozen import Array, Axes, Floats, Frozen, Integers, Mask
+from ..parallel import slices
 from .base import Effect, Reads, level_lookup
 
 NEAREST = 48
@@ -114,7 +115,7 @@ class Neighbours(Frozen):
                 summary[:, rows] = self(inputs.take(rows), traits[:, rows], own and own.take(rows))
             return summary
         profiles, summary = self.profiles(inputs, traits), np.empty((len(inputs), self.size))
-        for block in (slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(inputs), _ROWS_AT_ONCE)):
+        for block in slices(len(inputs), _ROWS_AT_ONCE):
             self._summarise(self.nearby(addresses[block], profiles[block], own and own.take(block)), summary[block])
         return summary.T
 

@@ -9,7 +9,7 @@ from pydantic import model_validator
 
 from ..data.sales import Inputs
 from ..frozen import Array, Floats, Frozen
-from ..parallel import in_order
+from ..parallel import in_order, slices
 from . import AnyTerm, Categories
 from .base import Effect
 from .traits import OnTraits
@@ -38,8 +38,8 @@ class Predictor(Frozen):
     def __call__(self, inputs: Inputs) -> Floats:
         """Shape (n,), on the scale that was fitted: the logarithm's, for a log target."""
         count = len(inputs)
-        if count > BLOCK_ROWS and count > (size := self._block_rows):
-            blocks = [slice(start, start + size) for start in range(0, count, size)]
+        if count > self._block_rows:
+            blocks = slices(count, self._block_rows)
             # A named map prices a block in less time than it takes to hand it to a thread.
             is_slow = any(isinstance(term, OnTraits) for term in self.terms)
             return np.concatenate([*in_order(lambda rows: self(inputs.take(rows)), blocks, is_large=is_slow)])

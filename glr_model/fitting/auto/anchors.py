@@ -10,6 +10,7 @@ from scipy.sparse import csc_array
 from ...data.features import Schema
 from ...data.values.levels import groupings
 from ...frozen import Floats, Integers, Mask
+from ...parallel import slices
 from ...pricing.patterns import Anchor, own_traits, strain_tests
 from .first_stage import FirstStage
 
@@ -95,7 +96,7 @@ def level_means(grouped: Grouped, offsets: Floats) -> tuple[Floats, Floats]:
         means += (sums * (sizes >= _FEWEST_IN_A_MEAN) / (sizes + pulls))[groups + 1]
         shares = (sizes > _FEWEST_IN_A_MEAN) / (sizes - 1 + pulls)
         factors, others = 1 + shares, sums * shares
-        for rows in (slice(start, start + _IN_CACHE) for start in range(0, len(codes), _IN_CACHE)):
+        for rows in slices(len(codes), _IN_CACHE):
             left[rows] *= factors[group[rows]]
             left[rows] -= others[group[rows]]
     return means, left.T

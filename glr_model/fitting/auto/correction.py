@@ -10,7 +10,7 @@ from ...pricing.ranges import Ranges
 from ...solve.descent import singles
 from ...solve.network import Examples, Plan, Singles, train
 from ...terms.network import Layers, with_ramps
-from .rehearsal import Rehearsal, most_useful_first, random_patterns
+from .rehearsal import Rehearsal, most_useful_first
 
 _SALES_A_PATTERN, _FEWEST_PATTERNS, _MOST_PATTERNS = 256, 16, 160
 # The effort grows with the sales, up to so many.
@@ -30,15 +30,10 @@ def learn_correction(completer: Completer, rehearsal: Rehearsal, seed: int) -> C
     fitted, prices, sales = rehearsal.estimates, rehearsal.prices, len(rehearsal.rows)
     if not np.ptp(fitted):
         return None
-    random, ranked, is_large = (
-        np.random.default_rng(seed),
-        most_useful_first(completer),
-        sales >= _FEWEST_FOR_A_NETWORK,
-    )
+    flagged, is_large = most_useful_first(completer)[:_MOST_FLAGGED], sales >= _FEWEST_FOR_A_NETWORK
     count = int(np.clip(_MOST_PATTERNS * sales / _SALES_FOR_FULL_EFFORT, _FEWEST_PATTERNS, _MOST_PATTERNS))
-    patterns = random_patterns(completer, ranked, count, random)
-    trials = [(unknown, random.integers(sales, size=_SALES_A_PATTERN)) for unknown in patterns]
-    correction = Correction(middle=fitted.mean(), deviation=fitted.std(), flagged=ranked[:_MOST_FLAGGED])
+    trials = rehearsal.trials(completer, count, _SALES_A_PATTERN, np.random.default_rng(seed))
+    correction = Correction(middle=fitted.mean(), deviation=fitted.std(), flagged=flagged)
 
     def hide(trial: tuple[Mask, Integers]) -> tuple[Singles, Floats, Floats]:
         draft, some = rehearsal.draft(completer, *trial), trial[1]

@@ -8,7 +8,7 @@ from scipy.spatial import KDTree
 from ...data.features import Schema
 from ...data.values.levels import alphabetical_ranks
 from ...frozen import Floats, Integers
-from ...parallel import in_order
+from ...parallel import in_order, slices
 from ...solve.descent import on_grid, singles
 from ...terms.neighbours import (
     NEAREST,
@@ -106,11 +106,10 @@ def with_neighbours(settings: Settings, stage: FirstStage) -> FirstStage:
     says = neighbours.says(few)
     usual_gaps = np.vecmat(says / (says.sum(axis=2, keepdims=True) + 1e-9), few.gaps[:, None]).mean(axis=(0, 1))
 
-    def summarise(start: int) -> Floats:
-        block = slice(start, start + _ROWS_A_TASK)
+    def summarise(block: slice) -> Floats:
         return neighbours(sales.inputs.take(block), stage.values[:, block], own.take(block))
 
-    summary = np.hstack([*in_order(summarise, range(0, len(sales), _ROWS_A_TASK))])
+    summary = np.hstack([*in_order(summarise, slices(len(sales), _ROWS_A_TASK))])
     averages = summary[:, ~lost].mean(axis=1)
     summary[:, lost] = averages[:, None]
     traits = stage.traits.with_fields(neighbours=neighbours.with_fields(averages=averages, usual_gaps=usual_gaps))

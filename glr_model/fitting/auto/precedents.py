@@ -11,7 +11,7 @@ from ...solve.descent import on_grid, singles
 from .first_stage import FirstStage
 from .heads import Cases, learn_heads
 from .hints import Learned, nearest
-from .rehearsal import Rehearsal, most_useful_first, random_patterns
+from .rehearsal import Rehearsal
 
 _FEWEST_TO_SINGLE_OUT = 8
 # A code that says nothing of the price alone may name a building together with another.
@@ -74,8 +74,7 @@ def with_learned_likeness(completer: Completer, rehearsal: Rehearsal, seed: int)
         )
 
     random = np.random.default_rng(seed)
-    patterns = random_patterns(completer, most_useful_first(completer), _PATTERNS, random)
-    trials = [(unknown, random.integers(len(estimates), size=_SALES_A_PATTERN)) for unknown in patterns]
+    trials = rehearsal.trials(completer, _PATTERNS, _SALES_A_PATTERN, random)
     cases = Cases(*map(np.concatenate, zip(*in_order(hide, trials), strict=True)))
     first = _FIRST_RELEVANCES.repeat(folding.shape[1], axis=1)
     # The heads' mix is left to the correction, which can vary it from house to house.
